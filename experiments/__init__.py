@@ -1,0 +1,1 @@
+"""Plans runs, applies them to a target and judges what comes back."""

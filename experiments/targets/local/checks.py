@@ -1,0 +1,87 @@
+"""What `doctor` looks at for the local target."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from sharebench.analysis.verdict import FOREIGN_PART_OF_CORES
+from sharebench.experiments.cache import CACHE_VARIABLE, cache_folder
+from sharebench.experiments.planning import Request, make_plan
+from sharebench.experiments.targets.local.java import INSTALLED_VERSION, find_java
+from sharebench.experiments.targets.local.machine import Machine
+from sharebench.experiments.targets.local.target import LocalTarget
+from sharebench.generator.shipped import shipped_workloads
+from sharebench.model.errors import InputError
+from sharebench.model.project import Project
+from sharebench.model.units import gibibytes
+from sharebench.model.words import counted
+
+Status = Literal["ok", "warn", "fail"]
+Finding = tuple[Status, str]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    detail: str
+
+
+def run_checks(folder: Path) -> list[Check]:
+    target = LocalTarget()
+    checks = [
+        _check("machine", partial(_machine, target.machine)),
+        _check("load", partial(_load, target.machine)),
+        _check("java", _java),
+        _check("cache", _cache),
+    ]
+    try:
+        project = Project.find(folder)
+    except InputError as error:
+        return [*checks, Check("project", "fail", str(error))]
+    checks.append(Check("project", "ok", str(project.file)))
+    return checks + [_check(name, partial(_mechanism, project, name, target)) for name in project.mechanisms()]
+
+
+def _check(name: str, look: Callable[[], Finding]) -> Check:
+    try:
+        return Check(name, *look())
+    except InputError as error:
+        return Check(name, "fail", str(error))
+
+
+def _machine(machine: Machine) -> Finding:
+    size = f"{counted(machine.usable_cpus, 'core')} and {gibibytes(machine.memory_mib)} of memory"
+    return ("ok", size) if machine.can_pin else ("warn", f"{size}. Workers cannot be pinned to cores on this system.")
+
+
+def _load(machine: Machine) -> Finding:
+    percents = psutil.cpu_percent(interval=0.5, percpu=True)
+    busy = sum(percents[cpu] for cpu in machine.cpus) / 100
+    if busy > FOREIGN_PART_OF_CORES * len(machine.cpus):
+        return "warn", f"other programs are using {busy:.1f} cores, which may spoil a run. Close them."
+    return "ok", f"other programs are using {busy:.1f} cores"
+
+
+def _java() -> Finding:
+    if java := find_java():
+        return "ok", f"{java.version} in {java.home}"
+    return "warn", f"none that suits Spark. The first run installs Java {INSTALLED_VERSION} from conda-forge."
+
+
+def _cache() -> Finding:
+    existing = next(folder for folder in (cache_folder(), *cache_folder().parents) if folder.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        return "fail", f"{existing} is no folder that you may write to. Set {CACHE_VARIABLE} to one that is."
+    return "ok", str(cache_folder())
+
+
+def _mechanism(project: Project, name: str, target: LocalTarget) -> Finding:
+    workloads = [] if project.stack(name).settings.workloads else shipped_workloads()
+    job_set = make_plan(project, Request([name], workloads, seed=0), target).job_sets[0]
+    return "ok", f"{counted(job_set.layout.apps, 'app')} on {job_set.cluster}, at scale factor {job_set.scale_factor:g}"

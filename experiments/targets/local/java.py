@@ -1,0 +1,91 @@
+"""A Java that Spark runs on: the user's own, or one installed in the cache."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sharebench.experiments.cache import cache_folder, exclusive
+from sharebench.model.errors import InputError
+
+SUPPORTED = ("17", "21", "25")
+INSTALLED_VERSION = 21
+
+
+@dataclass(frozen=True)
+class Java:
+    home: Path
+    version: str
+
+
+def find_java() -> Java | None:
+    """The first suitable one of JAVA_HOME, PATH and the cache."""
+    candidates = [shutil.which("java")]
+    if home := os.environ.get("JAVA_HOME"):
+        candidates.insert(0, str(Path(home, "bin", "java")))
+    if _marker().exists():
+        candidates.append(str(_prefix() / "bin" / "java"))
+    return next(filter(None, map(_identify, filter(None, candidates))), None)
+
+
+def ensure_java(on_install: Callable[[], None]) -> Java:
+    if java := find_java():
+        return java
+    on_install()
+    with exclusive(_prefix()):
+        if not find_java():
+            # A conda environment cannot be moved, so a marker tells a whole one from an interrupted one.
+            shutil.rmtree(_prefix(), ignore_errors=True)
+            _install()
+            _marker().touch()
+    if java := find_java():
+        return java
+    raise InputError(f"the Java installed in {_prefix()} does not run here. {_own_java_hint()}")
+
+
+def _prefix() -> Path:
+    return cache_folder() / f"java-{INSTALLED_VERSION}"
+
+
+def _marker() -> Path:
+    return _prefix() / "installed"
+
+
+def _own_java_hint() -> str:
+    return f"Install Java {', '.join(SUPPORTED[:-1])} or {SUPPORTED[-1]} yourself, and set JAVA_HOME."
+
+
+def _identify(program: str) -> Java | None:
+    try:
+        command = [program, "-XshowSettings:properties", "-version"]
+        output = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True).stderr
+    except (OSError, subprocess.SubprocessError):
+        return None
+    settings = dict(re.findall(r"^ +([\w.]+) = (.*)$", output, re.MULTILINE))
+    if settings.get("java.specification.version") not in SUPPORTED:
+        return None
+    return Java(Path(settings["java.home"]), settings["java.runtime.version"])
+
+
+def _install() -> None:
+    import rattler  # Slow to import, and needed once.
+
+    async def install(downloads: Path) -> None:
+        packages = await rattler.solve(
+            ["conda-forge"],
+            [f"openjdk={INSTALLED_VERSION}"],
+            gateway=rattler.Gateway(cache_dir=downloads / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(packages, _prefix(), cache_dir=downloads / "packages", show_progress=False)
+
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as downloads:
+        try:
+            asyncio.run(install(Path(downloads)))
+        except Exception as error:  # Its errors have no common base.
+            raise InputError(f"Java could not be installed from conda-forge: {error}\n{_own_java_hint()}") from None

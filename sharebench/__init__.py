@@ -1,0 +1,1 @@
+"""Measure how several Spark applications should share a cluster."""

@@ -1,0 +1,3 @@
+from sharebench.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Verdicts, statistics and the report. All are functions of the sweep folder alone."""

@@ -1,0 +1,170 @@
+"""The reader of Spark's event logs. Times are milliseconds on the driver's wall clock, as Spark writes them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+
+class Task(Struct, frozen=True, gc=False):
+    stage: int
+    executor: str
+    launched: int
+    finished: int
+    succeeded: bool
+    run_ms: int
+    gc_ms: int
+    spilled_bytes: int
+    shuffle_write_bytes: int
+
+
+@dataclass(frozen=True)
+class Job:
+    group: str
+    stages: list[int]
+
+
+@dataclass
+class Executor:
+    id: str
+    node: str
+    slots: int
+    added: int
+    removed: int | None = None
+    reason: str = ""
+
+    @property
+    def was_given_back(self) -> bool:
+        return "killed by driver" in self.reason
+
+
+@dataclass
+class EventLog:
+    jobs: list[Job] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    executors: dict[str, Executor] = field(default_factory=dict)
+    broken_lines: int = 0
+    ended: bool = False
+
+    def tasks_of(self, group_prefix: str) -> list[Task]:
+        stages = {stage for job in self.jobs if job.group.startswith(group_prefix) for stage in job.stages}
+        return [task for task in self.tasks if task.stage in stages]
+
+
+def _spark_name(name: str) -> str:
+    return " ".join(word.upper() if word in ("id", "jvm", "gc") else word.title() for word in name.split("_"))
+
+
+class _Part(Struct, rename=_spark_name):
+    pass
+
+
+class _Event(_Part, tag_field="Event", tag=lambda name: f"SparkListener{name.removeprefix('_')}"):
+    pass
+
+
+class _JobStart(_Event):
+    stages: list[int] = msgspec.field(name="Stage IDs")
+    properties: dict[str, str] = {}
+
+
+class _TaskInfo(_Part):
+    executor_id: str
+    launch_time: int
+    finish_time: int
+
+
+class _ShuffleWrite(_Part):
+    shuffle_bytes_written: int = 0
+
+
+class _TaskMetrics(_Part):
+    executor_run_time: int = 0
+    jvm_gc_time: int = 0
+    disk_bytes_spilled: int = 0
+    shuffle_write_metrics: _ShuffleWrite = msgspec.field(default_factory=_ShuffleWrite)
+
+
+class _EndReason(_Part):
+    reason: str
+
+
+class _TaskEnd(_Event):
+    stage_id: int
+    task_end_reason: _EndReason
+    task_info: _TaskInfo
+    task_metrics: _TaskMetrics = msgspec.field(default_factory=_TaskMetrics)
+
+
+class _ExecutorInfo(_Part):
+    host: str
+    total_cores: int
+    attributes: dict[str, str] = {}
+
+
+class _ExecutorAdded(_Event):
+    timestamp: int
+    executor_id: str
+    executor_info: _ExecutorInfo
+
+
+class _ExecutorRemoved(_Event):
+    timestamp: int
+    executor_id: str
+    removed_reason: str | None = None
+
+
+class _ApplicationEnd(_Event):
+    pass
+
+
+class _AnyEvent(_Part):
+    event: str
+
+
+_Known = _JobStart | _TaskEnd | _ExecutorAdded | _ExecutorRemoved | _ApplicationEnd
+_KNOWN_NAMES = {kind.__struct_config__.tag for kind in _Event.__subclasses__()}
+_decode_known = msgspec.json.Decoder(_Known).decode
+_decode_any = msgspec.json.Decoder(_AnyEvent).decode
+
+
+def read_event_log(path: Path) -> EventLog:
+    """Unknown events are passed over, and broken lines counted."""
+    log = EventLog()
+    with path.open("rb") as lines:
+        for line in lines:
+            try:
+                if _decode_any(line).event in _KNOWN_NAMES:
+                    _apply(_decode_known(line), log)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                # Spark may be in the middle of the last line.
+                log.broken_lines += line.endswith(b"\n")
+    return log
+
+
+def _apply(event: _Known, log: EventLog) -> None:
+    match event:
+        case _TaskEnd(stage, end, info, metrics):
+            task = Task(
+                stage=stage,
+                executor=info.executor_id,
+                launched=info.launch_time,
+                finished=info.finish_time,
+                succeeded=end.reason == "Success",
+                run_ms=metrics.executor_run_time,
+                gc_ms=metrics.jvm_gc_time,
+                spilled_bytes=metrics.disk_bytes_spilled,
+                shuffle_write_bytes=metrics.shuffle_write_metrics.shuffle_bytes_written,
+            )
+            log.tasks.append(task)
+        case _JobStart(stages, properties):
+            log.jobs.append(Job(properties.get("spark.jobGroup.id", ""), stages))
+        case _ExecutorAdded(time, name, executor):
+            log.executors[name] = Executor(
+                name, executor.attributes.get("NODE", executor.host), executor.total_cores, time
+            )
+        case _ExecutorRemoved(time, name, reason) if name in log.executors:
+            log.executors[name].removed, log.executors[name].reason = time, reason or ""
+        case _ApplicationEnd():
+            log.ended = True

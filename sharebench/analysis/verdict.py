@@ -1,0 +1,83 @@
+"""Whether a run's numbers may be compared."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sharebench.analysis.metrics import Metrics, measure
+from sharebench.analysis.placement import placement_faults
+from sharebench.analysis.run import Holding, Run
+from sharebench.model.records import Judgement, Timing, Verdict
+from sharebench.model.rows import QueryRow
+
+FOREIGN_PART_OF_CORES = 0.1
+LAG_PART_OF_LATENCY = 0.05
+LAG_FLOOR_SECONDS = 0.05
+CLOCK_SHIFT_SECONDS = 0.25
+SPEED_CHANGE = 2.0
+
+# Spark's executors exit with this code when their heap is full.
+_OUT_OF_MEMORY = re.compile(r"code 52\b")
+
+
+def judge(run: Run, cut_short_by: str | None = None) -> Judgement:
+    """An outside cause outweighs an overload, which it may have brought about."""
+    if cut_short_by or not run.timing or run.timing.ended is None:
+        progress = f"after {len(run.queries)} of {run.record.queries} queries" if run.timing else "before its start"
+        cause = cut_short_by or "it was killed, or is still going"
+        return Judgement(verdict="spoiled", reasons=(f"it stopped {progress}: {cause}",))
+
+    holdings = run.holdings
+    lost = [each for each in holdings if each.removed <= run.ended and not each.executor.was_given_back]
+    exhausted = [each for each in lost if _OUT_OF_MEMORY.search(each.executor.reason)]
+    outside = [
+        *_gaps(run),
+        *_first_of([query for query in run.queries if query.status == "failed"], "failed"),
+        *(f"{_named(each)} was lost: {each.executor.reason}" for each in lost if each not in exhausted),
+        *(f"wrong placement: {fault}" for fault in placement_faults(run.record.layout, holdings)),
+        *_disturbances(run, measure(run)),
+        *_unsteady_drivers(run.timing),
+    ]
+    overloads = [
+        *_first_of([query for query in run.queries if query.status == "timeout"], "timed out"),
+        *_first_of([query for query in run.queries if query.status == "out_of_memory"], "ran out of memory"),
+        *(f"{_named(each)} ran out of memory" for each in exhausted),
+    ]
+    verdict: Verdict = "spoiled" if outside else "overloaded" if overloads else "valid"
+    return Judgement(verdict=verdict, reasons=(*outside, *overloads))
+
+
+def _named(holding: Holding) -> str:
+    return f"executor {holding.executor.id} of app {holding.app}"
+
+
+def _first_of(queries: Sequence[QueryRow], happened: str) -> Iterator[str]:
+    for first in queries[:1]:
+        others = f", as did {len(queries) - 1} more" if len(queries) > 1 else ""
+        yield f"query {first.id} ({first.query}) of app {first.app} {happened}{others}: {first.error}"
+
+
+def _gaps(run: Run) -> Iterator[str]:
+    if [query.id for query in run.queries] != list(range(run.record.queries)):
+        yield f"queries.csv has {len(run.queries)} rows for {run.record.queries} queries"
+    for app in range(run.record.planned.apps):
+        if app not in run.logs or run.logs[app].broken_lines:
+            yield f"the event log of app {app} is missing or damaged"
+
+
+def _disturbances(run: Run, metrics: Metrics) -> Iterator[str]:
+    cores, foreign = run.record.cluster.cores, metrics.foreign_cores or 0
+    # CPU times come in ticks, so a very short run must lose more before that shows anything.
+    if foreign > FOREIGN_PART_OF_CORES * cores and foreign * run.ended > 0.5:
+        yield f"foreign load: other programs used {foreign:.2f} of the workers' {cores} cores; close them and run again"
+    lag, latency = (metrics.dispatch_lag_p99_ms or 0) / 1000, metrics.latency_mean_s
+    if latency and lag > max(LAG_FLOOR_SECONDS, LAG_PART_OF_LATENCY * latency):
+        yield f"late dispatch: {lag:.3f} s at the 99th percentile, against a mean latency of {latency:.3f} s"
+
+
+def _unsteady_drivers(timing: Timing) -> Iterator[str]:
+    for driver in timing.drivers:
+        if (driver.clock_shift or 0) > CLOCK_SHIFT_SECONDS:
+            yield f"clock skew: the clock of app {driver.app} moved by {driver.clock_shift:.2f} s during the run"
+        before, after = driver.probe_before, driver.probe_after or driver.probe_before
+        if max(before, after) > SPEED_CHANGE * min(before, after):
+            yield f"changed speed: fixed work took {before * 1e3:.1f} ms before the run, and {after * 1e3:.1f} ms after"

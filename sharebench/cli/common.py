@@ -1,0 +1,25 @@
+"""Options and output that several commands share. Data goes to stdout, and everything else to stderr."""
+
+import json
+import secrets
+import sys
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[
+    int | None, typer.Option(min=0, help="Makes the random choices repeatable. [default: drawn and printed]")
+]
+
+
+def seed_or_drawn(seed: int | None) -> int:
+    return secrets.randbelow(2**31) if seed is None else seed
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, indent=2))

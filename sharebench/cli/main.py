@@ -1,0 +1,63 @@
+"""The `sharebench` command, and its one error handler."""
+
+import signal
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from sharebench.cli import data, doctor, generate, report, run
+from sharebench.model.errors import InputError
+
+_BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Measure how several Spark applications should share a cluster. Start with `sharebench demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run.demo)
+app.command()(run.run)
+app.command()(report.report)
+app.add_typer(generate.app, name="generate")
+app.command()(data.data)
+app.command()(doctor.doctor)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        print(metadata.version("sharebench"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    context: typer.Context,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show the trace of an error.")] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    context.obj["verbose"] = verbose
+
+
+def main() -> None:
+    # A polite kill then saves what it can, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    options = {"verbose": False}
+    try:
+        app(prog_name="sharebench", obj=options)
+    except (InputError, OSError) as error:
+        if options["verbose"]:
+            traceback.print_exc()
+        for problem in error.problems if isinstance(error, InputError) else [_described(error)]:
+            print(f"error: {problem}", file=sys.stderr)
+        sys.exit(_BAD_INPUT)
+
+
+def _described(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}." if error.filename else str(error)

@@ -1,0 +1,1 @@
+"""Settings, file formats and executor arithmetic."""

@@ -1,0 +1,86 @@
+"""What a target hands to the coordinator, and the progress that the coordinator prints in return."""
+
+from typing import Literal
+
+import msgspec
+
+
+class Table(msgspec.Struct, frozen=True):
+    name: str
+    schema: str  # Stated, since inferring it costs Spark a job for each table.
+    location: str
+
+
+class Statement(msgspec.Struct, frozen=True):
+    query: str
+    range: str
+    sql: str
+
+
+class Arrival(msgspec.Struct, frozen=True, array_like=True):
+    id: int
+    scheduled: float
+    statement: int  # A position in the job set's statements.
+
+
+class RunSpec(msgspec.Struct, frozen=True):
+    id: str
+    arrivals: list[list[Arrival]]  # For each app, in order of time.
+
+
+class AppSpec(msgspec.Struct, frozen=True):
+    spark_properties: dict[str, str]
+    warm_up: list[int]  # The statements of one pass.
+
+
+class JobSetSpec(msgspec.Struct, frozen=True):
+    """May hold credentials, so it is never written to a sweep folder."""
+
+    id: str
+    apps: list[AppSpec]
+    registration_order: list[int]
+    tables: list[Table]
+    statements: list[Statement]
+    runs: list[RunSpec]
+    idle_executors: int
+    idle_timeout: float
+    warm_up_in_turns: bool
+    warm_up_cap: float
+    query_timeout: float
+
+
+class Listening(msgspec.Struct, frozen=True, tag=True):
+    port: int
+
+
+class Phase(msgspec.Struct, frozen=True, tag=True):
+    name: Literal["starting Spark", "warming up", "waiting until idle", "stopping Spark"]
+
+
+class RunStarted(msgspec.Struct, frozen=True, tag=True):
+    run: str
+    start_epoch: float
+
+
+class QueriesEnded(msgspec.Struct, frozen=True, tag=True):
+    run: str
+    count: int
+
+
+class RunEnded(msgspec.Struct, frozen=True, tag=True):
+    """The last query has ended."""
+
+    run: str
+
+
+class RunSaved(msgspec.Struct, frozen=True, tag=True):
+    """Everything that the verdict needs is in the sweep folder."""
+
+    run: str
+
+
+class Failed(msgspec.Struct, frozen=True, tag=True):
+    reason: str
+
+
+Progress = Listening | Phase | RunStarted | QueriesEnded | RunEnded | RunSaved | Failed

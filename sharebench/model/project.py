@@ -1,0 +1,109 @@
+"""Pulumi.yaml and the stack files, read as Pulumi reads them but without its CLI."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import sharebench
+from sharebench.model.errors import InputError, Problems, did_you_mean
+from sharebench.model.settings import StackSettings
+from sharebench.model.strict import Location, dotted, flag_name, validate
+from sharebench.model.yaml_file import read_mapping
+
+NAMESPACE = "sharebench"
+SHIPPED = Path(sharebench.__file__).parent
+_STACK_KEYS = ("config", "secretsprovider", "encryptionsalt", "encryptedkey", "environment")
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str
+    path: Path
+    settings: StackSettings
+
+
+@dataclass(frozen=True)
+class Project:
+    file: Path
+    stack_folder: Path
+    config: Mapping[str, Any]
+
+    @classmethod
+    def find(cls, start: Path) -> "Project":
+        """The nearest ShareBench project at or above `start`, or else the shipped one."""
+        for folder in (start.absolute(), *start.absolute().parents, SHIPPED):
+            file = folder / "Pulumi.yaml"
+            if file.is_file() and (document := read_mapping(file)).get("name") == NAMESPACE:
+                file = file.relative_to(Path.cwd()) if file.parent == Path.cwd() else file
+                config = {key: _project_value(entry) for key, entry in _config(file, document).items()}
+                return cls(file, file.parent / str(document.get("stackConfigDir", ".")), config)
+        raise InputError(f"{SHIPPED}: has no Pulumi.yaml. Install ShareBench again.")
+
+    def mechanisms(self) -> list[str]:
+        return sorted(_stack_name(path) for path in self.stack_folder.glob("Pulumi.*.yaml"))
+
+    def stack(self, mechanism: str, flags: Mapping[Location, object] = {}) -> Stack:
+        """Read a mechanism, given by name or as a path. `flags` replace single fields, from the command line."""
+        path = self._stack_path(mechanism)
+        document = read_mapping(path)
+        problems = Problems()
+        for key in document.keys() - _STACK_KEYS:
+            hint = "Settings go under 'config:'." if ":" in str(key) else did_you_mean(str(key), _STACK_KEYS)
+            problems.add(f"{path}: {key}: unknown setting. {hint}")
+        own = _config(path, document)
+        merged = {**self.config, **own}
+        for location, value in flags.items():
+            merged = _with_value(merged, location, value)
+
+        def place(location: Location) -> str:
+            if location in flags:
+                return flag_name(location)
+            inherited = location[0] in self.config and location[0] not in own
+            return f"{self.file if inherited else path}: {NAMESPACE}:{dotted(location).removesuffix('.[key]')}"
+
+        with problems.collect():
+            settings = validate(StackSettings, merged, place)
+        problems.raise_any()
+        return Stack(_stack_name(path), path, settings)
+
+    def _stack_path(self, mechanism: str) -> Path:
+        if mechanism.endswith((".yaml", ".yml")):
+            return Path(mechanism)
+        if mechanism not in (known := self.mechanisms()):
+            raise InputError(f"{self.stack_folder}: has no mechanism '{mechanism}'. {did_you_mean(mechanism, known)}")
+        return self.stack_folder / f"Pulumi.{mechanism}.yaml"
+
+
+def _stack_name(path: Path) -> str:
+    return path.stem.removeprefix("Pulumi.")
+
+
+def _config(path: Path, document: Mapping[Any, Any]) -> dict[str, Any]:
+    """ShareBench's entries of a `config` block. Other namespaces belong to Pulumi's providers."""
+    entries = document.get("config") or {}
+    if not isinstance(entries, dict):
+        raise InputError(f"{path}: config: should be a mapping of names to values.")
+    config = {}
+    for key, value in entries.items():
+        namespace, _, name = str(key).rpartition(":")
+        if namespace in ("", NAMESPACE):
+            # `pulumi config set` quotes every number.
+            config[name] = int(value) if isinstance(value, str) and value.isdecimal() else value
+        elif difflib.get_close_matches(namespace.lower(), [NAMESPACE]):
+            config[str(key)] = value  # A misspelt namespace, which validation reports.
+    return config
+
+
+def _project_value(entry: object) -> object:
+    """Pulumi.yaml wraps a value in `value` or `default`."""
+    return entry.get("value", entry.get("default", entry)) if isinstance(entry, dict) else entry
+
+
+def _with_value(data: Any, location: Location, value: object) -> Any:
+    if not location:
+        return value
+    if not isinstance(data, dict):
+        return data
+    return {**data, location[0]: _with_value(data.get(location[0], {}), location[1:], value)}

@@ -1,0 +1,79 @@
+"""The JSON files of a sweep folder."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from sharebench.model.layout import Cluster, Layout
+from sharebench.model.strict import Strict
+
+FORMAT_VERSION = 1
+
+Verdict = Literal["valid", "overloaded", "spoiled"]
+
+
+class PlannedRun(Strict):
+    workload: str
+    mechanism: str
+    apps: int
+    repetition: int
+
+
+class SweepRecord(Strict):
+    """sweep.json, written before anything runs."""
+
+    format_version: int = FORMAT_VERSION
+    created: str
+    seed: int
+    target: str
+    runs: tuple[PlannedRun, ...]
+
+
+class Judgement(Strict):
+    verdict: Verdict
+    reasons: tuple[str, ...] = ()
+
+
+class RunRecord(Strict):
+    """run.json, written before the run starts and again with its verdict."""
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    job_set: str
+    planned: PlannedRun
+    queries: int
+    lead_in: float
+    time_scale: float
+    scale_factor: float
+    settings: dict[str, JsonValue]
+    cluster: Cluster
+    layout: Layout
+    versions: dict[str, str]
+    hardware: dict[str, str | int | bool]
+    notes: tuple[str, ...]
+    verdict: Verdict | None = None
+    reasons: tuple[str, ...] = ()
+    spark_properties: tuple[dict[str, str], ...] = ()  # For each app.
+
+
+class WarmUp(Strict):
+    passes: tuple[float, ...]
+    settled: bool
+
+
+class DriverTiming(Strict):
+    app: int
+    warm_up: WarmUp
+    start_epoch: float  # The run's start on this driver's wall clock, which its event log uses.
+    clock_offset: float  # That clock less the coordinator's.
+    probe_before: float
+    probe_after: float | None = None
+    clock_shift: float | None = None  # How far the driver's clocks surely moved against the coordinator's.
+
+
+class Timing(Strict):
+    """timing.json, which the coordinator writes at the run's start and again at its end."""
+
+    start_epoch: float
+    drivers: tuple[DriverTiming, ...]
+    ended: float | None = None

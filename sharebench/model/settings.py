@@ -1,0 +1,77 @@
+"""What users set in Pulumi.yaml and the stack files. The defaults live here, since Pulumi does not merge maps."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from sharebench.model.strict import Strict
+from sharebench.model.units import Mebibytes, Seconds
+
+MAX_APPS = 1000
+MAX_SCALE_FACTOR = 100_000
+
+LayoutKind = Literal["partitioned", "elastic", "colocated"]
+AppCount = Annotated[int, Field(ge=1, le=MAX_APPS)]
+
+# The harness cannot reach, identify or judge a run if these change.
+_RESERVED = re.compile(
+    r"spark\.(master|remote|app\.(name|id)|submit\.deployMode|authenticate(\.secret)?|dynamicAllocation\.enabled"
+    r"|eventLog\.(enabled|dir|compress|rolling\.enabled))"
+)
+
+
+def _property_name(name: str) -> str:
+    if not re.fullmatch(r"spark\.\S+", name):
+        raise ValueError("a Spark property starts with 'spark.' and holds no spaces")
+    if _RESERVED.fullmatch(name):
+        raise ValueError("ShareBench needs to set this property itself; remove it")
+    return name
+
+
+def _property_value(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+PropertyName = Annotated[str, AfterValidator(_property_name)]
+PropertyValue = Annotated[str, BeforeValidator(_property_value)]
+
+
+class Mechanism(Strict):
+    layout: LayoutKind
+    idle_timeout: Seconds = 15.0
+    policy: Literal["none"] = "none"
+    spark: dict[PropertyName, PropertyValue] = Field(default_factory=dict)
+
+
+class ClusterSettings(Strict):
+    """The worker nodes. The target picks whatever is None."""
+
+    nodes: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    cores_per_node: Annotated[int, Field(ge=1, le=1024)] | None = None
+    heap_per_node: Mebibytes | None = None
+    slots_per_core: Annotated[int, Field(ge=1, le=64)] = 2
+    driver_heap: Mebibytes = 1024
+
+
+class DatasetSettings(Strict):
+    scale_factor: Annotated[float, Field(ge=0.001, le=MAX_SCALE_FACTOR)] | None = None
+
+
+class StackSettings(Strict):
+    """One mechanism's stack file, over the project's settings."""
+
+    mechanism: Mechanism
+    apps: AppCount = 2
+    workloads: Annotated[tuple[str, ...], Field(strict=False)] = ()
+    query_timeout: Seconds = 600.0
+    warm_up_cap: Seconds = 120.0
+    cluster: ClusterSettings = ClusterSettings()
+    dataset: DatasetSettings = DatasetSettings()
+
+    def shrunk(self, time_scale: float) -> "StackSettings":
+        """The time-outs that go with a workload whose times were multiplied by `time_scale`."""
+        # Spark counts the idle time-out in whole seconds.
+        idle_timeout = float(max(1, round(self.mechanism.idle_timeout * time_scale)))
+        mechanism = self.mechanism.model_copy(update={"idle_timeout": idle_timeout})
+        return self.model_copy(update={"mechanism": mechanism, "query_timeout": self.query_timeout * time_scale})

@@ -1,0 +1,65 @@
+"""A layout in Spark's words, as far as they are the same on every target."""
+
+import re
+from collections.abc import Mapping
+
+from sharebench.model.layout import MEMORY_OVERHEAD_FACTOR, Cluster, Layout, driver_heap_mib
+from sharebench.model.settings import Mechanism
+
+_SECRET = re.compile(r"secret|passw|pwd|token|credential|key\b|[._]key[._]|://[^/\s]*:[^/\s]*@", re.IGNORECASE)
+
+
+def spark_properties(
+    mechanism: Mechanism, cluster: Cluster, layout: Layout, from_target: Mapping[str, str]
+) -> dict[str, str]:
+    """What a driver is started with. The user's properties win."""
+    tuning = _tuning(cluster)
+    sizes = {
+        "spark.driver.memory": f"{driver_heap_mib(mechanism, cluster)}m",
+        "spark.executor.cores": str(layout.executor.slots),
+        "spark.executor.memory": f"{layout.executor.heap_mib}m",
+    }
+    # The sizes already follow the user's properties, and are spelled as Spark accepts them.
+    return {**tuning, **_allocation(mechanism, layout), **from_target, **mechanism.spark, **sizes}
+
+
+def redacted(properties: Mapping[str, str]) -> dict[str, str]:
+    """The properties as a sweep folder may hold them."""
+    return {name: "(redacted)" if _SECRET.search(f"{name} {value}") else value for name, value in properties.items()}
+
+
+def _tuning(cluster: Cluster) -> dict[str, str]:
+    slots = cluster.cores * cluster.slots_per_core
+    return {
+        # By default Spark splits work by the executors that an app holds at that moment. Fixed numbers give a query
+        # the same tasks under every mechanism.
+        "spark.default.parallelism": str(slots),
+        "spark.sql.shuffle.partitions": str(slots),
+        "spark.sql.files.minPartitionNum": str(2 * slots),
+        # Adaptive execution numbers its stages by arrival. Without that number in the class name, a repeated query
+        # reuses its compiled code instead of warming up again.
+        "spark.sql.codegen.useIdInClassName": "false",
+        "spark.sql.codegen.cache.maxEntries": "1000",
+        "spark.sql.catalogImplementation": "in-memory",
+        "spark.sql.ui.explainMode": "simple",
+        "spark.executor.memoryOverheadFactor": str(MEMORY_OVERHEAD_FACTOR),
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        # A full queue drops events, and the verdict is read from them.
+        "spark.scheduler.listenerbus.eventqueue.capacity": "200000",
+        "spark.redaction.regex": f"(?i){_SECRET.pattern}",
+    }
+
+
+def _allocation(mechanism: Mechanism, layout: Layout) -> dict[str, str]:
+    if layout.kind != "elastic":
+        return {"spark.executor.instances": str(layout.max_executors)}
+    idle_timeout = f"{mechanism.idle_timeout:.0f}s"
+    return {
+        "spark.dynamicAllocation.enabled": "true",
+        "spark.dynamicAllocation.minExecutors": str(layout.min_executors),
+        "spark.dynamicAllocation.maxExecutors": str(layout.max_executors),
+        "spark.dynamicAllocation.executorIdleTimeout": idle_timeout,
+        "spark.dynamicAllocation.shuffleTracking.enabled": "true",
+        "spark.dynamicAllocation.shuffleTracking.timeout": idle_timeout,
+    }

@@ -1,0 +1,130 @@
+"""The sweep folder. This module owns every path in it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from sharebench.model.errors import InputError
+from sharebench.model.files import MIB, read_text, write_text
+from sharebench.model.records import FORMAT_VERSION, Judgement, RunRecord, SweepRecord, Timing
+from sharebench.model.strict import Model, Strict, dotted
+
+
+@dataclass(frozen=True)
+class JobSetFolder:
+    path: Path
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    def event_log(self, app: int) -> Path:
+        return self.path / "events" / f"app-{app}.jsonl"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def workload(self) -> Path:
+        return self.path / "workload.csv"
+
+    @property
+    def statements(self) -> Path:
+        return self.path / "statements.json"
+
+    @property
+    def queries(self) -> Path:
+        return self.path / "queries.csv"
+
+    @property
+    def executors(self) -> Path:
+        return self.path / "executors.csv"
+
+    @property
+    def nodes(self) -> Path:
+        return self.path / "nodes.csv"
+
+    def read_record(self) -> RunRecord:
+        return _read(self.path / "run.json", RunRecord)
+
+    def write_record(self, record: RunRecord) -> None:
+        _write(self.path / "run.json", record)
+
+    def write_verdict(self, judgement: Judgement) -> None:
+        self.write_record(self.read_record().model_copy(update=dict(judgement)))
+
+    def read_timing(self) -> Timing | None:
+        """None if the run never started."""
+        path = self.path / "timing.json"
+        return _read(path, Timing) if path.exists() else None
+
+    def write_timing(self, timing: Timing) -> None:
+        _write(self.path / "timing.json", timing)
+
+
+@dataclass(frozen=True)
+class SweepFolder:
+    path: Path
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    def check_unused(self) -> None:
+        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
+            raise self._taken()
+
+    def create(self, record: SweepRecord) -> None:
+        self.check_unused()
+        try:
+            (self.path / "runs").mkdir(parents=True)  # Of two processes, only one can make it.
+        except FileExistsError:
+            raise self._taken() from None
+        _write(self.path / "sweep.json", record)
+
+    def read_record(self) -> SweepRecord:
+        if not (path := self.path / "sweep.json").is_file():
+            raise InputError(f"{self.path}: has no sweep.json. Name the folder that `run` or `demo` wrote.")
+        return _read(path, SweepRecord)
+
+    def run(self, run_id: str) -> RunFolder:
+        return RunFolder(self.path / "runs" / run_id)
+
+    def runs(self) -> list[RunFolder]:
+        return [RunFolder(path.parent) for path in sorted(self.path.glob("runs/*/run.json"))]
+
+    def job_set(self, job_set_id: str) -> JobSetFolder:
+        return JobSetFolder(self.path / "job-sets" / job_set_id)
+
+    def _taken(self) -> InputError:
+        return InputError(f"{self.path}: is already in use, and results are never overwritten. Choose another --out.")
+
+
+def _write(path: Path, record: Strict) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, record.model_dump_json(indent=2) + "\n")
+
+
+def _read(path: Path, model: type[Model]) -> Model:
+    text = read_text(path, limit=256 * MIB)
+    try:
+        document = json.loads(text)
+        if "format_version" in model.model_fields and isinstance(document, dict):
+            _check_version(path, document.get("format_version"))
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        raise InputError(*(f"{path}: {dotted(found['loc'])}: {found['msg']}." for found in error.errors())) from None
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: is damaged: {error}.") from None
+
+
+def _check_version(path: Path, version: object) -> None:
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: has format version {version}, and this ShareBench reads version {FORMAT_VERSION}. "
+            "Upgrade ShareBench."
+        )

@@ -1,0 +1,63 @@
+"""The base of all settings, and the wording of what is wrong with them."""
+
+import re
+import reprlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from sharebench.model.errors import InputError, did_you_mean
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+Location = tuple[int | str, ...]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+Model = TypeVar("Model", bound=Strict)
+
+
+def validate(model: type[Model], data: object, place: Callable[[Location], str]) -> Model:
+    """Build `model`, or report every problem. `place` says where the user wrote a field."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise InputError(*(f"{place(found['loc'])}: {_cause(model, found)}" for found in error.errors())) from None
+
+
+def dotted(location: Location) -> str:
+    return ".".join(map(str, location))
+
+
+def flag_name(location: Location) -> str:
+    return "--" + str(location[-1]).replace("_", "-")
+
+
+def _cause(model: type[BaseModel], found: "ErrorDetails") -> str:
+    given = reprlib.repr(found["input"])
+    match found["type"]:
+        case "extra_forbidden":
+            return f"unknown setting. {did_you_mean(str(found['loc'][-1]), _fields_at(model, found['loc'][:-1]))}"
+        case "literal_error":
+            choices = re.findall(r"'([^']*)'", found["ctx"]["expected"])
+            return f"unknown value {given}. {did_you_mean(given.strip(chr(39)), choices)}"
+        case "missing":
+            return "is required."
+        case "model_type" | "dict_type":
+            return f"should be a mapping of names to values, not {given}."
+        case "tuple_type":
+            return f"should be a list, not {given}."
+        case "value_error":
+            return f"{found['ctx']['error']}."
+    return f"{found['msg'].removeprefix('Input ')}, not {given}."
+
+
+def _fields_at(model: type[BaseModel], location: Location) -> list[str]:
+    for name in location:
+        model = cast("type[BaseModel]", model.model_fields[str(name)].annotation)
+    return list(model.model_fields)

@@ -1,0 +1,133 @@
+"""One Spark application, as a driver uses it. All that ShareBench knows of Spark's internals is here."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sharebench.app.jvm import java_command, write_properties
+from sharebench.model.job_set import Table
+
+if TYPE_CHECKING:
+    pass
+
+_EVENT_CHUNK = 4 * 1024 * 1024
+
+
+def keep_data_libraries_out() -> None:
+    """PySpark imports these if they are installed, which takes a second. A driver moves no data into Python."""
+    sys.modules.update(dict.fromkeys(("pandas", "pyarrow", "numpy")))  # type: ignore[arg-type]
+
+
+class Jvm:
+    """A driver's JVM. It exits when its standard input closes, so it cannot outlive this process."""
+
+    def __init__(self, properties: Mapping[str, str], scratch: Path) -> None:
+        self.event_folder = scratch / "events"
+        self.event_folder.mkdir()
+        event_log = {
+            "spark.eventLog.enabled": "true",
+            "spark.eventLog.dir": str(self.event_folder),
+            # One plain file can be sent piece by piece while it grows.
+            "spark.eventLog.compress": "false",
+            "spark.eventLog.rolling.enabled": "false",
+        }
+        write_properties(scratch / "spark.properties", {**properties, **event_log})
+        options = [f"-Xmx{properties['spark.driver.memory']}"]
+        for name in ("spark.driver.defaultJavaOptions", "spark.driver.extraJavaOptions"):
+            options += shlex.split(properties.get(name, ""))
+        command = java_command(
+            Path(os.environ["JAVA_HOME"]),
+            options,
+            "org.apache.spark.deploy.SparkSubmit",
+            properties.get("spark.driver.extraClassPath", ""),
+        )
+        self._gateway_file = scratch / "gateway"
+        self.process = subprocess.Popen(
+            [*command, "--properties-file", str(scratch / "spark.properties"), "pyspark-shell"],
+            stdin=subprocess.PIPE,
+            env={**os.environ, "_PYSPARK_DRIVER_CONN_INFO_PATH": str(self._gateway_file)},
+        )
+
+    def connect(self) -> None:
+        """Wait for the JVM's gateway, and tell PySpark to use it."""
+        from pyspark.serializers import UTF8Deserializer, read_int  # Imported while the JVM starts.
+
+        while not self._gateway_file.exists():
+            self.check_alive()
+            time.sleep(0.01)
+        with self._gateway_file.open("rb") as file:
+            os.environ["PYSPARK_GATEWAY_PORT"] = str(read_int(file))  # type: ignore[no-untyped-call]
+            os.environ["PYSPARK_GATEWAY_SECRET"] = UTF8Deserializer().loads(file)  # type: ignore[no-untyped-call]
+
+    def check_alive(self) -> None:
+        if (code := self.process.poll()) is not None:
+            raise RuntimeError(f"its JVM exited with code {code}")
+
+
+class Application:
+    def __init__(self, jvm: Jvm) -> None:
+        from pyspark.sql import SparkSession
+
+        self.jvm = jvm
+        self.session: SparkSession = SparkSession.builder.getOrCreate()
+        # The JVM's own objects: PySpark's wrappers add a dozen round trips to each query.
+        self._session: Any = self.session._jsparkSession
+        self._context: Any = self._session.sparkContext()
+        self._backend: Any = self._context.schedulerBackend()
+        allocation = self._context.executorAllocationManager()
+        self._allocation: Any = allocation.get() if allocation.isDefined() else None
+        self._instances = int(self._context.conf().get("spark.executor.instances", "0"))
+        # Kept open, since Spark renames the file when it stops.
+        self._event_log = next(jvm.event_folder.glob("[!.]*")).open("rb")
+
+    def open_tables(self, tables: Sequence[Table]) -> None:
+        for table in tables:
+            location = table.location.replace("\\", "\\\\").replace("'", "\\'")
+            self._session.sql(
+                f"CREATE TEMPORARY VIEW `{table.name}` ({table.schema}) USING parquet OPTIONS (path '{location}')"
+            )
+
+    def prepare(self, group: str, sql: str) -> Callable[[], None]:
+        """Ready the calling thread to run `sql`, with its jobs marked as `group`."""
+        self._context.setJobGroup(group, group, True)
+        plan = self._session.sql
+
+        def run() -> None:
+            # The noop sink takes every row and column, so Spark cannot prune the plan as it does for count().
+            plan(sql).write().format("noop").mode("overwrite").save()
+
+        return run
+
+    def cancel(self, group: str) -> None:
+        self._context.cancelJobGroupAndFutureJobs(group)
+
+    def executors(self) -> tuple[int, int]:
+        """How many are requested, and how many registered."""
+        self.jvm.check_alive()
+        if self._context.isStopped():
+            raise RuntimeError("its Spark application was stopped")
+        registered = self._backend.getExecutorIds().size()
+        if self._allocation is None:
+            return self._instances, registered
+        return _sum_of(self._allocation.numExecutorsTargetPerResourceProfileId()), registered
+
+    def running_tasks(self) -> int:
+        return _sum_of(self._context.taskScheduler().runningTasksByExecutors())
+
+    def new_events(self) -> Iterator[bytes]:
+        """What Spark has logged since the last call."""
+        if not self._context.isStopped():
+            self._context.listenerBus().waitUntilEmpty(120_000)
+        return iter(lambda: self._event_log.read(_EVENT_CHUNK), b"")
+
+    def stop(self) -> None:
+        self._context.stop()
+
+
+def _sum_of(scala_map: Any) -> int:
+    return sum(map(int, scala_map.values().mkString(" ").split()))

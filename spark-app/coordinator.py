@@ -1,0 +1,160 @@
+"""The coordinator: `python -m sharebench.app.coordinator SPEC FOLDER HOST PORT`.
+
+It leads the drivers through a job set, and is the only one to write their measurements. Progress goes to standard
+output, one JSON object a line.
+"""
+
+import asyncio
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from sharebench.app import protocol
+from sharebench.app.dispatch import LEAD_SECONDS
+from sharebench.app.protocol import Done, Took
+from sharebench.app.remote import Expected, JobSetError, RemoteDriver, accept_drivers
+from sharebench.app.warm_up import warm_up
+from sharebench.model import job_set
+from sharebench.model.job_set import JobSetSpec, RunSpec
+from sharebench.model.records import DriverTiming, Timing, WarmUp
+from sharebench.model.rows import append_rows
+from sharebench.model.store import SweepFolder
+
+_EXECUTOR_PATIENCE = 180.0
+_RELEASE_PATIENCE = 15.0
+
+
+class Coordinator:
+    def __init__(self, spec: JobSetSpec, folder: SweepFolder, tell: Callable[[job_set.Progress], None]) -> None:
+        self._spec, self._folder, self._tell = spec, folder, tell
+        self._drivers: Sequence[RemoteDriver] = ()
+        self._run = ""
+        self._ended = 0
+
+    async def conduct(self, host: str, port: int, token: str) -> bool:
+        """Run the job set, and say whether it came to its end."""
+        try:
+            self._drivers = await accept_drivers(
+                host, port, len(self._spec.apps), token, lambda port: self._tell(job_set.Listening(port))
+            )
+            async with asyncio.TaskGroup() as tasks:
+                for driver in self._drivers:
+                    tasks.create_task(driver.listen(self._store))
+                await self._lead()
+        except* (JobSetError, OSError) as errors:
+            self._tell(job_set.Failed(str(errors.exceptions[0])))
+        else:
+            return True
+        return False
+
+    async def _lead(self) -> None:
+        self._tell(job_set.Phase("starting Spark"))
+        await self._start_applications()
+        await self._require_idle()
+        self._tell(job_set.Phase("warming up"))
+        warm_ups = await warm_up(self._drivers, self._spec)
+        for run in self._spec.runs:
+            self._tell(job_set.Phase("waiting until idle"))
+            await self._require_idle()
+            await self._measure(run, warm_ups)
+        self._tell(job_set.Phase("stopping Spark"))
+        await self._ask_all(protocol.Stop(), Done)
+
+    async def _start_applications(self) -> None:
+        spec = self._spec
+        await self._ask_each([protocol.Launch(app.spark_properties, spec.statements) for app in spec.apps], Done)
+        # One by one, in the plan's shuffled order, since the standalone master favours the first.
+        for app in spec.registration_order:
+            await self._drivers[app].ask(protocol.Register(), Done)
+        await self._ask_all(protocol.OpenTables(spec.tables), Done)
+
+    async def _measure(self, run: RunSpec, warm_ups: Sequence[WarmUp]) -> None:
+        folder = self._folder.run(run.id)
+        self._run, self._ended = run.id, 0
+        await self._ask_each([protocol.Prepare(run.id, each, self._spec.query_timeout) for each in run.arrivals], Done)
+        probes = await self._probe()
+        clocks = [await driver.clock_offsets() for driver in self._drivers]
+
+        own_epoch = time.time() - time.monotonic()
+        start = time.monotonic() + LEAD_SECONDS + 0.1
+        drivers = [
+            DriverTiming(
+                app=app,
+                warm_up=warm_ups[app],
+                start_epoch=start + clock.epoch,
+                clock_offset=clock.epoch - own_epoch,
+                probe_before=probes[app],
+            )
+            for app, clock in enumerate(clocks)
+        ]
+        folder.write_timing(Timing(start_epoch=start + own_epoch, drivers=tuple(drivers)))
+        self._tell(job_set.RunStarted(run.id, start + own_epoch))
+        longest = max(each[-1].scheduled for each in run.arrivals if each) + self._spec.query_timeout
+        await self._ask_each([protocol.Start(start + clock.monotonic) for clock in clocks], Done, takes=longest)
+        ended = time.monotonic() - start
+        self._tell(job_set.RunEnded(run.id))
+
+        shifts = [(await driver.clock_offsets()).shift_since(clocks[driver.app]) for driver in self._drivers]
+        drivers = [
+            driver.model_copy(update={"probe_after": probe, "clock_shift": shift})
+            for driver, probe, shift in zip(drivers, await self._probe(), shifts, strict=True)
+        ]
+        self._tell(job_set.Phase("waiting until idle"))
+        # So that the run shows its executors being given back. If they are not, only the next run suffers.
+        await self._await_idle(_RELEASE_PATIENCE)
+        await self._ask_all(protocol.SendEvents(), Done)
+        folder.write_timing(Timing(start_epoch=start + own_epoch, drivers=tuple(drivers), ended=ended))
+        self._tell(job_set.RunSaved(run.id))
+
+    async def _await_idle(self, patience: float) -> list[protocol.Holds]:
+        command = protocol.AwaitIdle(self._spec.idle_executors, patience + self._spec.idle_timeout)
+        return await self._ask_all(command, protocol.Holds, takes=command.patience)
+
+    async def _require_idle(self) -> None:
+        for app, holds in enumerate(await self._await_idle(_EXECUTOR_PATIENCE)):
+            if holds != protocol.Holds(self._spec.idle_executors, tasks=0):
+                raise JobSetError(
+                    f"app {app} should be idle with {self._spec.idle_executors} executors, but after "
+                    f"{_EXECUTOR_PATIENCE:.0f} s it has {holds.executors}, with {holds.tasks} running tasks"
+                )
+
+    async def _probe(self) -> list[float]:
+        return [(await driver.ask(protocol.Probe(), Took)).seconds for driver in self._drivers]
+
+    async def _ask_all(self, command: protocol.Command, expected: type[Expected], takes: float = 0) -> list[Expected]:
+        return await self._ask_each([command] * len(self._drivers), expected, takes)
+
+    async def _ask_each(
+        self, commands: Sequence[protocol.Command], expected: type[Expected], takes: float = 0
+    ) -> list[Expected]:
+        return await asyncio.gather(*(driver.ask(commands[driver.app], expected, takes) for driver in self._drivers))
+
+    def _store(self, app: int, measurement: protocol.Measurement) -> None:
+        match measurement:
+            case protocol.QueryEnded(query):
+                append_rows(self._folder.run(self._run).queries, [query])
+                self._ended += 1
+                self._tell(job_set.QueriesEnded(self._run, self._ended))
+            case protocol.ExecutorsChanged(executors):
+                append_rows(self._folder.run(self._run).executors, [executors])
+            case protocol.Events(data):
+                path = self._folder.job_set(self._spec.id).event_log(app)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("ab") as log:
+                    log.write(data)
+
+
+def main(spec_file: str, folder: str, host: str, port: str) -> None:
+    spec = msgspec.json.decode(Path(spec_file).read_bytes(), type=JobSetSpec)
+    coordinator = Coordinator(
+        spec, SweepFolder(Path(folder)), lambda progress: print(msgspec.json.encode(progress).decode(), flush=True)
+    )
+    sys.exit(0 if asyncio.run(coordinator.conduct(host, int(port), os.environ[protocol.TOKEN_VARIABLE])) else 1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

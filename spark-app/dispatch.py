@@ -1,0 +1,100 @@
+"""Submitting each query at its time, however many are still running."""
+
+import queue
+import re
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from sharebench.app.wake_up import ask_for_short_slices, sleep_until
+from sharebench.model.job_set import Arrival, Statement
+from sharebench.model.rows import QueryRow, Status
+
+# A query's thread starts this early, so that at its time nothing is left to do but the call.
+LEAD_SECONDS = 1.0
+_ERROR_LENGTH = 500
+_OUT_OF_MEMORY = re.compile(r"OutOfMemoryError|exited with code 52\b|Not enough memory to build and broadcast")
+
+
+class Engine(Protocol):
+    def prepare(self, group: str, sql: str) -> Callable[[], None]: ...
+
+    def cancel(self, group: str) -> None: ...
+
+
+@dataclass
+class _Flight:
+    arrival: Arrival
+    dispatched: float | None = None
+    ended: threading.Event = field(default_factory=threading.Event)
+    claim: threading.Lock = field(default_factory=threading.Lock)
+
+
+@dataclass
+class Dispatcher:
+    """Runs one app's arrivals from `start`, on the monotonic clock. Each leaves exactly one row."""
+
+    engine: Engine
+    run: str
+    statements: Sequence[Statement]
+    start: float
+    timeout: float
+    record: Callable[[QueryRow], None]
+
+    def dispatch(self, app: int, arrivals: Sequence[Arrival]) -> None:
+        flights: queue.SimpleQueue[_Flight] = queue.SimpleQueue()
+        threading.Thread(target=self._launch, args=(app, arrivals, flights), daemon=True).start()
+        # All queries have the same time-out, so their deadlines come in the order of their arrivals.
+        for _ in arrivals:
+            flight = flights.get()
+            deadline = self.start + flight.arrival.scheduled + self.timeout
+            if not flight.ended.wait(max(0, deadline - time.monotonic())):
+                self._end(app, flight, "timeout", f"no result after {self.timeout:g} s")
+                self.engine.cancel(self._group(flight))
+                flight.ended.wait()
+
+    def _launch(self, app: int, arrivals: Sequence[Arrival], flights: "queue.SimpleQueue[_Flight]") -> None:
+        for arrival in arrivals:
+            sleep_until(self.start + arrival.scheduled - LEAD_SECONDS)
+            flights.put(flight := _Flight(arrival))
+            try:
+                threading.Thread(target=self._fly, args=(app, flight), daemon=True).start()
+            except RuntimeError as error:  # The system's limit on threads.
+                self._end(app, flight, "failed", str(error))
+
+    def _fly(self, app: int, flight: _Flight) -> None:
+        try:
+            submit = self.engine.prepare(self._group(flight), self.statements[flight.arrival.statement].sql)
+            ask_for_short_slices()
+            sleep_until(self.start + flight.arrival.scheduled)
+            flight.dispatched = time.monotonic() - self.start
+            submit()
+        except Exception as error:
+            text = str(error)
+            self._end(app, flight, "out_of_memory" if _OUT_OF_MEMORY.search(text) else "failed", _summary(text))
+        else:
+            self._end(app, flight, "ok", "")
+
+    def _end(self, app: int, flight: _Flight, status: Status, error: str) -> None:
+        """The first of the result and the time-out makes the row."""
+        finished = time.monotonic() - self.start
+        if not flight.claim.acquire(blocking=False):
+            return
+        arrival, statement = flight.arrival, self.statements[flight.arrival.statement]
+        dispatched = finished if flight.dispatched is None else flight.dispatched
+        times = (arrival.scheduled, dispatched, dispatched, finished)  # With no policy, dispatch is admission.
+        try:
+            self.record(QueryRow(arrival.id, app, statement.query, statement.range, *times, status, error))
+        finally:
+            flight.ended.set()
+
+    def _group(self, flight: _Flight) -> str:
+        return f"{self.run}/{flight.arrival.id}"
+
+
+def _summary(error: str) -> str:
+    """The message, without Py4J's preamble and the stack trace."""
+    message = re.sub(r"^An error occurred while calling \S+\s+: ", "", error)
+    return " ".join(re.split(r"\n\s+at |\n\nJVM stacktrace", message)[0].split())[:_ERROR_LENGTH]

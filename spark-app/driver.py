@@ -1,0 +1,175 @@
+"""One app's driver: `python -m sharebench.app.driver HOST PORT APP`. It does what the coordinator says."""
+
+import gc
+import hashlib
+import itertools
+import os
+import queue
+import socket
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import msgspec
+
+from sharebench.app import protocol
+from sharebench.app.application import Application, Jvm, keep_data_libraries_out
+from sharebench.app.dispatch import Dispatcher
+from sharebench.model.job_set import Arrival, Statement
+from sharebench.model.rows import ExecutorRow
+
+_SAMPLE_SECONDS = 0.2
+
+
+class Link:
+    """The connection to the coordinator. Without it nothing is recorded, so its loss ends the process."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self._socket = socket.create_connection((host, port))
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._sending = threading.Lock()
+        self.commands: queue.SimpleQueue[protocol.Command] = queue.SimpleQueue()
+        threading.Thread(target=self._receive, daemon=True).start()
+
+    def send(self, message: protocol.Message) -> None:
+        with self._sending:
+            self._socket.sendall(protocol.framed(message))
+
+    def _receive(self) -> None:
+        stream = self._socket.makefile("rb")
+        try:
+            while length := stream.read(protocol.LENGTH.size):
+                body = stream.read(*protocol.LENGTH.unpack(length))
+                self.commands.put(command := msgspec.msgpack.decode(body, type=protocol.Command))
+                if isinstance(command, protocol.Stop):
+                    return
+        except OSError:
+            traceback.print_exc()
+        print("The coordinator is gone.", file=sys.stderr, flush=True)
+        os._exit(1)
+
+
+class Driver:
+    _jvm: Jvm
+    _application: Application
+    _statements: list[Statement]
+    _prepared: protocol.Prepare
+    _sampler: threading.Thread
+
+    def __init__(self, app: int, link: Link, scratch: Path) -> None:
+        self._app, self._link, self._scratch = app, link, scratch
+        self._warm_up_ids = itertools.count()
+        self._run_over = threading.Event()
+
+    def obey(self, command: protocol.Command) -> protocol.Reply:
+        match command:
+            case protocol.Launch(properties, statements):
+                self._statements = statements
+                self._jvm = Jvm(properties, self._scratch)
+                self._jvm.connect()
+            case protocol.Register():
+                self._application = Application(self._jvm)
+            case protocol.OpenTables(tables):
+                self._application.open_tables(tables)
+            case protocol.AwaitIdle(count, patience):
+                return self._await_idle(count, time.monotonic() + patience)
+            case protocol.WarmUpPass(statements, timeout):
+                return self._warm_up(statements, timeout)
+            case protocol.Probe():
+                return protocol.Took(min(_time_fixed_work() for _ in range(10)))
+            case protocol.Ping():
+                return protocol.Clocks(time.monotonic(), time.time())
+            case protocol.Prepare():
+                self._prepared = command
+                gc.freeze()  # A full collection of all that is loaded would hold up dispatch.
+            case protocol.Start(at):
+                self._run(at)
+            case protocol.SendEvents():
+                self._run_over.set()
+                self._sampler.join()
+                self._send_events()
+            case protocol.Stop():
+                self._application.stop()
+                self._send_events()
+        return protocol.Done()
+
+    def _await_idle(self, count: int, deadline: float) -> protocol.Holds:
+        while True:
+            requested, registered = self._application.executors()
+            tasks = self._application.running_tasks()
+            if (requested, registered, tasks) == (count, count, 0) or time.monotonic() > deadline:
+                return protocol.Holds(registered, tasks)
+            time.sleep(0.05)
+
+    def _warm_up(self, statements: list[int], timeout: float) -> protocol.Took:
+        """A query that fails here fails again in the run, where it leaves a row."""
+        began = time.monotonic()
+        for statement in statements:
+            if (left := began + timeout - (now := time.monotonic())) > 0:
+                dispatcher = Dispatcher(self._application, "warm-up", self._statements, now, left, lambda row: None)
+                dispatcher.dispatch(self._app, [Arrival(next(self._warm_up_ids), 0.0, statement)])
+        return protocol.Took(time.monotonic() - began)
+
+    def _run(self, start: float) -> None:
+        self._run_over.clear()
+        self._sampler = threading.Thread(target=self._sample_executors, args=(start,), daemon=True)
+        self._sampler.start()
+        run, arrivals, timeout = msgspec.structs.astuple(self._prepared)
+        Dispatcher(
+            self._application,
+            run,
+            self._statements,
+            start,
+            timeout,
+            lambda row: self._link.send(protocol.QueryEnded(row)),
+        ).dispatch(self._app, arrivals)
+
+    def _sample_executors(self, start: float) -> None:
+        last, over = None, False
+        try:
+            while not over:
+                over = self._run_over.is_set()
+                if (counts := self._application.executors()) != last:
+                    row = ExecutorRow(max(0.0, time.monotonic() - start), self._app, *counts)
+                    self._link.send(protocol.ExecutorsChanged(row))
+                last = counts
+                self._run_over.wait(_SAMPLE_SECONDS)
+        except Exception as error:
+            _give_up(self._link, error)
+
+    def _send_events(self) -> None:
+        for data in self._application.new_events():
+            self._link.send(protocol.Events(data))
+
+
+def _time_fixed_work() -> float:
+    began = time.thread_time()
+    hashlib.pbkdf2_hmac("sha512", b"speed", b"probe", 10_000)
+    return time.thread_time() - began
+
+
+def _give_up(link: Link, error: Exception) -> None:
+    traceback.print_exception(error)
+    link.send(protocol.Error(" ".join(line.strip() for line in str(error).splitlines()[:2])))
+    os._exit(1)
+
+
+def main(host: str, port: str, app: str) -> None:
+    keep_data_libraries_out()
+    link = Link(host, int(port))
+    link.send(protocol.Hello(int(app), os.environ.pop(protocol.TOKEN_VARIABLE)))
+    with tempfile.TemporaryDirectory(prefix="driver-") as scratch:
+        driver = Driver(int(app), link, Path(scratch))
+        command = None
+        try:
+            while not isinstance(command, protocol.Stop):
+                link.send(driver.obey(command := link.commands.get()))
+        except Exception as error:
+            _give_up(link, error)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,124 @@
+"""What the coordinator and a driver say to each other.
+
+A driver opens with `Hello`. It then answers each command with one reply, and sends measurements at any time.
+"""
+
+import struct
+
+import msgspec
+
+from sharebench.model.job_set import Arrival, Statement, Table
+from sharebench.model.rows import ExecutorRow, QueryRow
+
+TOKEN_VARIABLE = "SHAREBENCH_TOKEN"
+LENGTH = struct.Struct("!I")
+
+
+class Message(msgspec.Struct, frozen=True, tag=True):
+    pass
+
+
+class Hello(Message, frozen=True):
+    app: int
+    token: str
+
+
+class Launch(Message, frozen=True):
+    """Start the JVM."""
+
+    spark_properties: dict[str, str]
+    statements: list[Statement]
+
+
+class Register(Message, frozen=True):
+    """Become a Spark application."""
+
+
+class OpenTables(Message, frozen=True):
+    tables: list[Table]
+
+
+class AwaitIdle(Message, frozen=True):
+    """Wait until no task runs and the app holds exactly these executors, or until patience runs out."""
+
+    executors: int
+    patience: float
+
+
+class WarmUpPass(Message, frozen=True):
+    statements: list[int]
+    timeout: float
+
+
+class Probe(Message, frozen=True):
+    """Time a fixed piece of work."""
+
+
+class Ping(Message, frozen=True):
+    pass
+
+
+class Prepare(Message, frozen=True):
+    run: str
+    arrivals: list[Arrival]
+    timeout: float
+
+
+class Start(Message, frozen=True):
+    """Run what was prepared, and reply when it has all ended. `at` is on the driver's monotonic clock."""
+
+    at: float
+
+
+class SendEvents(Message, frozen=True):
+    """End the run's measurements, and send the event log so far."""
+
+
+class Stop(Message, frozen=True):
+    pass
+
+
+class Done(Message, frozen=True):
+    pass
+
+
+class Took(Message, frozen=True):
+    seconds: float
+
+
+class Holds(Message, frozen=True):
+    executors: int
+    tasks: int
+
+
+class Clocks(Message, frozen=True):
+    monotonic: float
+    epoch: float
+
+
+class Error(Message, frozen=True):
+    cause: str
+
+
+class QueryEnded(Message, frozen=True):
+    row: QueryRow
+
+
+class ExecutorsChanged(Message, frozen=True):
+    row: ExecutorRow
+
+
+class Events(Message, frozen=True):
+    """The next bytes of the event log."""
+
+    data: bytes
+
+
+Command = Launch | Register | OpenTables | AwaitIdle | WarmUpPass | Probe | Ping | Prepare | Start | SendEvents | Stop
+Reply = Done | Took | Holds | Clocks | Error
+Measurement = QueryEnded | ExecutorsChanged | Events
+
+
+def framed(message: Message) -> bytes:
+    body = msgspec.msgpack.encode(message)
+    return LENGTH.pack(len(body)) + body

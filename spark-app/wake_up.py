@@ -1,0 +1,29 @@
+"""Waking a thread on time while every core is busy."""
+
+import ctypes
+import os
+import platform
+import struct
+import sys
+import time
+
+# Python has no wrapper for this system call, and glibc only a recent one.
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}.get(platform.machine()) if sys.platform == "linux" else None
+_SLICE_NANOSECONDS = 500_000
+_libc = ctypes.CDLL(None)
+
+
+def ask_for_short_slices() -> None:
+    """Since Linux 6.12, a thread with a shorter time slice preempts others when it wakes, rather than queueing.
+
+    It gets no more CPU time, and needs no privilege. Older kernels ignore the request.
+    """
+    if _SCHED_SETATTR:
+        nice = os.getpriority(os.PRIO_PROCESS, 0)
+        attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, nice, 0, _SLICE_NANOSECONDS, 0, 0)
+        _libc.syscall(_SCHED_SETATTR, 0, attributes, 0)
+
+
+def sleep_until(deadline: float) -> None:
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(left)

@@ -1,0 +1,41 @@
+"""Warming up until the queries' times settle."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from sharebench.app import protocol
+from sharebench.app.remote import RemoteDriver
+from sharebench.model.job_set import JobSetSpec
+from sharebench.model.records import WarmUp
+
+_TOLERANCE = 0.1
+_NOISE_SECONDS = 0.05
+
+
+def has_settled(passes: Sequence[float]) -> bool:
+    return len(passes) >= 2 and abs(passes[-1] - passes[-2]) <= max(_TOLERANCE * passes[-2], _NOISE_SECONDS)
+
+
+async def warm_up(drivers: Sequence[RemoteDriver], spec: JobSetSpec) -> list[WarmUp]:
+    """Where one app can take every executor, the apps take turns, so that none starves another."""
+    groups = [[driver] for driver in drivers] if spec.warm_up_in_turns else [list(drivers)]
+    return [result for group in groups for result in await _together(group, spec)]
+
+
+async def _together(drivers: Sequence[RemoteDriver], spec: JobSetSpec) -> list[WarmUp]:
+    """The apps keep in step, so that each pass meets the same contention as the one before."""
+    deadline = time.monotonic() + spec.warm_up_cap
+    rounds: list[list[float]] = []
+    settled = False
+    while not settled and (left := deadline - time.monotonic()) > 0:
+        timeout = min(left, spec.query_timeout * max(len(app.warm_up) for app in spec.apps))
+        passes = (
+            driver.ask(protocol.WarmUpPass(spec.apps[driver.app].warm_up, timeout), protocol.Took, takes=timeout)
+            for driver in drivers
+        )
+        rounds.append([reply.seconds for reply in await asyncio.gather(*passes)])
+        if max(rounds[-1]) >= timeout:
+            break  # Cut short, so its time says nothing.
+        settled = has_settled([sum(times) for times in rounds])
+    return [WarmUp(passes=tuple(times), settled=settled) for times in zip(*rounds, strict=True)]
