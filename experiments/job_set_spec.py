@@ -1,7 +1,8 @@
 """From a planned job set to what its coordinator needs."""
 
 from sharebench.experiments.plan import JobSetPlan, NamedWorkload
-from sharebench.model.job_set import AppSpec, Arrival, JobSetSpec, RunSpec, Statement, Table
+from sharebench.model.job_set import AppSpec, Arrival, JobSetSpec, RunSpec, Share, Statement, Table
+from sharebench.model.layout import Layout
 
 
 def statements_of(source: NamedWorkload) -> list[Statement]:
@@ -32,7 +33,14 @@ def job_set_spec(plan: JobSetPlan, tables: list[Table], spark_properties: list[d
         runs=runs,
         idle_executors=plan.layout.min_executors,
         idle_timeout=plan.settings.mechanism.idle_timeout,
-        warm_up_in_turns=plan.layout.kind == "elastic",
+        warm_up_share=_warm_up_share(plan.layout),
         warm_up_cap=plan.settings.warm_up_cap,
         query_timeout=plan.settings.query_timeout,
     )
+
+
+def _warm_up_share(layout: Layout) -> Share | None:
+    if layout.kind != "elastic":
+        return None
+    executors = min(layout.allocation_batch, layout.max_executors)
+    return Share(apps=layout.peak_executors // executors, executors=executors)

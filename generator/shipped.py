@@ -14,7 +14,7 @@ _FOLDER = Path(__file__).parent / "workloads"
 # The shipped catalog holds lone queries on one core, at this scale factor.
 CATALOG_SCALE_FACTOR = 5
 # With that much data for each core, a burst takes this part of the time that the shipped files state.
-_TIME_SCALE = 0.2
+_TIME_SCALE = 0.17
 # Below this part of the catalog's work, planning is most of a query, and that does not shrink with the data.
 _LEAST_WORK = 0.25
 

@@ -106,15 +106,25 @@ class Application:
     def cancel(self, group: str) -> None:
         self._context.cancelJobGroupAndFutureJobs(group)
 
-    def executors(self) -> tuple[int, int]:
-        """How many are requested, and how many registered."""
+    def hold_executors(self, count: int | None) -> None:
+        """Spark has no call for this, so the allocation manager's bounds are set by reflection."""
+        for bound in ("min", "max"):
+            own = int(self._context.conf().get(f"spark.dynamicAllocation.{bound}Executors"))
+            field = self._allocation.getClass().getDeclaredField(f"{bound}NumExecutors")
+            field.setAccessible(True)
+            field.setInt(self._allocation, own if count is None else count)
+
+    def executors(self) -> tuple[int, int, int]:
+        """How many are requested, how many registered, and how many given back but not yet known to be gone."""
         self.jvm.check_alive()
         if self._context.isStopped():
             raise RuntimeError("its Spark application was stopped")
-        registered = self._backend.getExecutorIds().size()
         if self._allocation is None:
-            return self._instances, registered
-        return _sum_of(self._allocation.numExecutorsTargetPerResourceProfileId()), registered
+            return self._instances, self._backend.getExecutorIds().size(), 0
+        # In this order, an executor that goes between the two calls is not counted as registered.
+        leaving = set(_texts(self._backend.executorsPendingToRemove().keys()))
+        registered = set(_texts(self._backend.getExecutorIds())) - leaving
+        return _sum_of(self._allocation.numExecutorsTargetPerResourceProfileId()), len(registered), len(leaving)
 
     def running_tasks(self) -> int:
         return _sum_of(self._context.taskScheduler().runningTasksByExecutors())
@@ -129,5 +139,9 @@ class Application:
         self._context.stop()
 
 
+def _texts(scala_collection: Any) -> list[str]:
+    return str(scala_collection.mkString(" ")).split()
+
+
 def _sum_of(scala_map: Any) -> int:
-    return sum(map(int, scala_map.values().mkString(" ").split()))
+    return sum(map(int, _texts(scala_map.values())))

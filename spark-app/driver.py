@@ -76,6 +76,8 @@ class Driver:
                 self._application.open_tables(tables)
             case protocol.AwaitIdle(count, patience):
                 return self._await_idle(count, time.monotonic() + patience)
+            case protocol.HoldExecutors(count):
+                self._application.hold_executors(count)
             case protocol.WarmUpPass(statements, timeout):
                 return self._warm_up(statements, timeout)
             case protocol.Probe():
@@ -98,10 +100,10 @@ class Driver:
 
     def _await_idle(self, count: int, deadline: float) -> protocol.Holds:
         while True:
-            requested, registered = self._application.executors()
+            requested, registered, leaving = self._application.executors()
             tasks = self._application.running_tasks()
-            if (requested, registered, tasks) == (count, count, 0) or time.monotonic() > deadline:
-                return protocol.Holds(registered, tasks)
+            if (requested, registered, leaving, tasks) == (count, count, 0, 0) or time.monotonic() > deadline:
+                return protocol.Holds(registered + leaving, tasks)
             time.sleep(0.05)
 
     def _warm_up(self, statements: list[int], timeout: float) -> protocol.Took:
@@ -132,7 +134,7 @@ class Driver:
         try:
             while not over:
                 over = self._run_over.is_set()
-                if (counts := self._application.executors()) != last:
+                if (counts := self._application.executors()[:2]) != last:
                     row = ExecutorRow(max(0.0, time.monotonic() - start), self._app, *counts)
                     self._link.send(protocol.ExecutorsChanged(row))
                 last = counts

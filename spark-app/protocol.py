@@ -45,6 +45,12 @@ class AwaitIdle(Message, frozen=True):
     patience: float
 
 
+class HoldExecutors(Message, frozen=True):
+    """Have dynamic allocation keep to exactly this many executors. None gives it back its own bounds."""
+
+    count: int | None
+
+
 class WarmUpPass(Message, frozen=True):
     statements: list[int]
     timeout: float
@@ -114,7 +120,20 @@ class Events(Message, frozen=True):
     data: bytes
 
 
-Command = Launch | Register | OpenTables | AwaitIdle | WarmUpPass | Probe | Ping | Prepare | Start | SendEvents | Stop
+Command = (
+    Launch
+    | Register
+    | OpenTables
+    | AwaitIdle
+    | HoldExecutors
+    | WarmUpPass
+    | Probe
+    | Ping
+    | Prepare
+    | Start
+    | SendEvents
+    | Stop
+)
 Reply = Done | Took | Holds | Clocks | Error
 Measurement = QueryEnded | ExecutorsChanged | Events
 

@@ -18,9 +18,18 @@ def has_settled(passes: Sequence[float]) -> bool:
 
 
 async def warm_up(drivers: Sequence[RemoteDriver], spec: JobSetSpec) -> list[WarmUp]:
-    """Where one app can take every executor, the apps take turns, so that none starves another."""
-    groups = [[driver] for driver in drivers] if spec.warm_up_in_turns else [list(drivers)]
-    return [result for group in groups for result in await _together(group, spec)]
+    """Where one app could take every executor, each is held to its share, so that none starves another."""
+    if spec.warm_up_share is None:
+        return await _together(drivers, spec)
+    results = []
+    for first in range(0, len(drivers), spec.warm_up_share.apps):
+        turn = drivers[first : first + spec.warm_up_share.apps]
+        for driver in turn:
+            await driver.ask(protocol.HoldExecutors(spec.warm_up_share.executors), protocol.Done)
+        results += await _together(turn, spec)
+        for driver in turn:
+            await driver.ask(protocol.HoldExecutors(None), protocol.Done)
+    return results
 
 
 async def _together(drivers: Sequence[RemoteDriver], spec: JobSetSpec) -> list[WarmUp]:
@@ -37,5 +46,5 @@ async def _together(drivers: Sequence[RemoteDriver], spec: JobSetSpec) -> list[W
         rounds.append([reply.seconds for reply in await asyncio.gather(*passes)])
         if max(rounds[-1]) >= timeout:
             break  # Cut short, so its time says nothing.
-        settled = has_settled([sum(times) for times in rounds])
+        settled = all(map(has_settled, zip(*rounds, strict=True)))
     return [WarmUp(passes=tuple(times), settled=settled) for times in zip(*rounds, strict=True)]

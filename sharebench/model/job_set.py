@@ -33,6 +33,13 @@ class AppSpec(msgspec.Struct, frozen=True):
     warm_up: list[int]  # The statements of one pass.
 
 
+class Share(msgspec.Struct, frozen=True):
+    """So many apps at a time can each hold so many executors."""
+
+    apps: int
+    executors: int
+
+
 class JobSetSpec(msgspec.Struct, frozen=True):
     """May hold credentials, so it is never written to a sweep folder."""
 
@@ -44,7 +51,7 @@ class JobSetSpec(msgspec.Struct, frozen=True):
     runs: list[RunSpec]
     idle_executors: int
     idle_timeout: float
-    warm_up_in_turns: bool
+    warm_up_share: Share | None  # None where the layout itself keeps the apps apart.
     warm_up_cap: float
     query_timeout: float
 

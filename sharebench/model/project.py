@@ -37,7 +37,9 @@ class Project:
             file = folder / "Pulumi.yaml"
             if file.is_file() and (document := read_mapping(file)).get("name") == NAMESPACE:
                 file = file.relative_to(Path.cwd()) if file.parent == Path.cwd() else file
-                config = {key: _project_value(entry) for key, entry in _config(file, document).items()}
+                problems = Problems()
+                config = {key: _project_value(entry) for key, entry in _config(file, document, problems).items()}
+                problems.raise_any()
                 return cls(file, file.parent / str(document.get("stackConfigDir", ".")), config)
         raise InputError(f"{SHIPPED}: has no Pulumi.yaml. Install ShareBench again.")
 
@@ -52,7 +54,7 @@ class Project:
         for key in document.keys() - _STACK_KEYS:
             hint = "Settings go under 'config:'." if ":" in str(key) else did_you_mean(str(key), _STACK_KEYS)
             problems.add(f"{path}: {key}: unknown setting. {hint}")
-        own = _config(path, document)
+        own = _config(path, document, problems)
         merged = {**self.config, **own}
         for location, value in flags.items():
             merged = _with_value(merged, location, value)
@@ -80,7 +82,7 @@ def _stack_name(path: Path) -> str:
     return path.stem.removeprefix("Pulumi.")
 
 
-def _config(path: Path, document: Mapping[Any, Any]) -> dict[str, Any]:
+def _config(path: Path, document: Mapping[Any, Any], problems: Problems) -> dict[str, Any]:
     """ShareBench's entries of a `config` block. Other namespaces belong to Pulumi's providers."""
     entries = document.get("config") or {}
     if not isinstance(entries, dict):
@@ -92,7 +94,7 @@ def _config(path: Path, document: Mapping[Any, Any]) -> dict[str, Any]:
             # `pulumi config set` quotes every number.
             config[name] = int(value) if isinstance(value, str) and value.isdecimal() else value
         elif difflib.get_close_matches(namespace.lower(), [NAMESPACE]):
-            config[str(key)] = value  # A misspelt namespace, which validation reports.
+            problems.add(f"{path}: {key}: unknown namespace. Did you mean '{NAMESPACE}:{name}'?")
     return config
 
 

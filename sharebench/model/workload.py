@@ -20,6 +20,7 @@ from sharebench.model.strict import Strict, dotted, validate
 
 MAX_QUERIES = 10_000_000
 MAX_SECONDS = 31 * 24 * 3600
+_BLOCK = 50_000
 
 
 class Header(Strict):
@@ -83,31 +84,24 @@ def read_workload(path: Path) -> Workload:
     header = _read_header(sheet, apps=int(app.max()) + 1)
     if header.lead_in * 1000 > start.max():
         raise InputError(f"{path}: the lead-in of {header.lead_in:g} s leaves no query to measure.")
-    whole = (np.rint(column).astype(np.int64) for column in (app, start, variant))
-    apps, starts, variants = whole
+    apps, starts, variants = np.rint([app, start, variant]).astype(np.int64)
     return Workload.in_order(header, tuple(numbers), apps, starts, duration, variants)
 
 
 def write_workload(workload: Workload, path: Path) -> None:
-    import pyarrow as pa  # Slow to import, and readers do without it.
-    import pyarrow.csv
+    def quoted(text: str) -> str:
+        return '"' + guarded(text).replace('"', '""') + '"' if text else ""
 
-    def texts(values: list[str]) -> pa.Array:
-        return pa.array([guarded(value) for value in values]).take(workload.variant)
-
-    table = pa.table(
-        {
-            "app": workload.app,
-            "start": workload.start_ms,
-            "duration": pa.array(np.rint(workload.duration_ms), from_pandas=True).cast(pa.int64()),
-            "query": texts([variant.query for variant in workload.variants]),
-            "range": texts([variant.range for variant in workload.variants]),
-        }
-    )
-    lines = [f"# {name}: {value}" for name, value in workload.header if value != ""] + [",".join(table.column_names)]
-    with replacing(path) as partial, partial.open("wb") as file:
-        file.write("".join(f"{line}\n" for line in lines).encode())
-        pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
+    endings = [f"{quoted(variant.query)},{quoted(variant.range)}\n" for variant in workload.variants]
+    durations = np.rint(np.nan_to_num(workload.duration_ms, nan=-1)).astype(np.int64)
+    columns = (workload.app, workload.start_ms, durations, workload.variant)
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(f"# {name}: {value}\n" for name, value in workload.header if value != "")
+        file.write("app,start,duration,query,range\n")
+        # By hand and in blocks: the csv module is several times slower, as it quotes the same texts on every row.
+        for first in range(0, len(workload), _BLOCK):
+            rows = zip(*(column[first : first + _BLOCK].tolist() for column in columns), strict=True)
+            file.write("".join([f"{app},{at},{ms if ms >= 0 else ''},{endings[which]}" for app, at, ms, which in rows]))
 
 
 def _read_header(sheet: Sheet, apps: int) -> Header:

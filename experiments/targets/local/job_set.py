@@ -37,7 +37,9 @@ class LocalJobSet:
 
         cluster.start(plan.layout, self._node_cpus if machine.can_pin else [()] * plan.cluster.nodes)
         self.spark_properties = [
-            spark_properties(plan.settings.mechanism, plan.cluster, plan.layout, cluster.app_properties(app))
+            spark_properties(
+                plan.settings.mechanism, plan.cluster, plan.layout, cluster.app_properties(app, plan.layout)
+            )
             for app in range(plan.layout.apps)
         ]
         spec_file = self._processes.scratch / "job-set.json"

@@ -53,14 +53,16 @@ class Standalone:
             if node not in layout.unused_nodes:
                 self._start_worker(node, cpus, layout)
 
-    def app_properties(self, app: int) -> dict[str, str]:
+    def app_properties(self, app: int, layout: Layout) -> dict[str, str]:
         return {
             "spark.master": self._url,
             "spark.app.name": f"sharebench-app-{app}",
             **self._security,
             f"spark.executor.resource.{_ticket(app)}.amount": "1",
             "spark.driver.defaultJavaOptions": _quoted([*self._java_options(), *LIGHT_JVM]),
-            "spark.executor.defaultJavaOptions": _quoted(self._java_options()),
+            "spark.executor.defaultJavaOptions": _quoted(
+                [*self._java_options(), f"-Xms{layout.executor.heap_mib // 2}m"]
+            ),
             "spark.executor.extraClassPath": class_path(),  # First, as the class-data archive needs.
             # All workers read the same disk, so a task has nothing to wait for.
             "spark.locality.wait": "0",
@@ -69,6 +71,8 @@ class Standalone:
     def _java_options(self) -> list[str]:
         options = [f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}", f"-Djava.io.tmpdir={self.processes.scratch}"]
         options += ["-XX:-UsePerfData", "-Djava.net.preferIPv4Stack=true"]
+        # Fewer full collections and page faults while a new JVM grows.
+        options += ["-XX:MetaspaceSize=256m", "-XX:+UseTransparentHugePages"]
         return [*options, f"-XX:SharedArchiveFile={self.class_archive}"] if self.class_archive else options
 
     def _start_master(self) -> None:

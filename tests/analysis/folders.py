@@ -1,0 +1,97 @@
+"""Writes sweep folders with made-up measurements."""
+
+import json
+
+from sharebench.model.layout import lay_out
+from sharebench.model.records import DriverTiming, PlannedRun, RunRecord, SweepRecord, Timing, WarmUp
+from sharebench.model.rows import ExecutorRow, NodeRow, QueryRow, append_rows
+from sharebench.model.settings import Mechanism
+from sharebench.model.store import SweepFolder
+from tests.support import SMALL_CLUSTER, written
+
+EPOCH = 1_000_000
+
+
+def executor(node, added=-5, removed=None, reason="Executor killed by driver.", slots=2, last_task=None):
+    return {"node": node, "added": added, "removed": removed, "reason": reason, "slots": slots, "last_task": last_task}
+
+
+def query(number, latency=2.0, status="ok", lag=0.001, scheduled=0.0, name="q7"):
+    times = scheduled, scheduled + lag, scheduled + lag, scheduled + latency
+    return QueryRow(number, number % 2, name, "", *times, status, "" if status == "ok" else "the cause")
+
+
+def new_sweep(path, *mechanisms, workload="w"):
+    runs = tuple(PlannedRun(workload=workload, mechanism=name, apps=2, repetition=1) for name in mechanisms)
+    folder = SweepFolder(path)
+    folder.create(SweepRecord(created="2027-01-01T00:00:00+00:00", seed=1, target="local", runs=runs))
+    return folder
+
+
+def add_run(
+    sweep,
+    number=0,
+    *,
+    layout="partitioned",
+    queries=None,
+    executors=None,
+    foreign=0.0,
+    driver=(),
+    planned_queries=0,
+    **record,
+):
+    queries = queries or [query(0), query(1)]
+    folder = sweep.run(name := f"run-{number}")
+    fields = {
+        "queries": planned_queries or len(queries),
+        "lead_in": 0.0,
+        "time_scale": 1.0,
+        "scale_factor": 1.0,
+        "notes": (),
+    } | record
+    folder.write_record(
+        RunRecord(
+            id=name,
+            job_set=name,
+            planned=sweep.read_record().runs[number],
+            cluster=SMALL_CLUSTER,
+            layout=lay_out(Mechanism(layout=layout), SMALL_CLUSTER, 2),
+            settings={},
+            versions={},
+            hardware={},
+            **fields,
+        )
+    )
+    ended = max(row.finished for row in queries)
+    clocks = {"clock_offset": 0.0, "clock_shift": 0.0, "probe_before": 0.004, "probe_after": 0.004} | dict(driver)
+    # Each driver's wall clock is an hour from the last one's.
+    drivers = tuple(
+        DriverTiming(app=app, warm_up=WarmUp(passes=(1.0, 1.0), settled=True), start_epoch=EPOCH + 3600 * app, **clocks)
+        for app in range(2)
+    )
+    folder.write_timing(Timing(start_epoch=EPOCH, drivers=drivers, ended=ended))
+    append_rows(folder.queries, queries)
+    append_rows(folder.executors, [ExecutorRow(0.0, app, 1, 1) for app in range(2)])
+    append_rows(folder.nodes, [NodeRow(ended, ended, "node-0", 1, 1, 1, None, None, 1)])
+    append_rows(folder.nodes, [NodeRow(ended, ended, "all", 2, 2, 2 - foreign, 0, foreign, 1)])
+    for app, own in enumerate(executors or [[executor("node-0")], [executor("node-1")]]):
+        lines = (json.dumps(event) + "\n" for event in _events(own, drivers[app].start_epoch))
+        written(sweep.job_set(name).event_log(app), "".join(lines))
+    return folder
+
+
+def _events(executors, epoch):
+    def stamp(seconds):
+        return round((epoch + seconds) * 1000)
+
+    for number, each in enumerate(executors):
+        name = {"Executor ID": str(number)}
+        info = {"Host": "127.0.0.1", "Total Cores": each["slots"], "Attributes": {"NODE": each["node"]}}
+        yield {"Event": "SparkListenerExecutorAdded", "Timestamp": stamp(each["added"]), **name, "Executor Info": info}
+        if each["last_task"] is not None:
+            task = {**name, "Launch Time": stamp(each["added"]), "Finish Time": stamp(each["last_task"])}
+            end = {"Stage ID": 0, "Task End Reason": {"Reason": "Success"}, "Task Info": task}
+            yield {"Event": "SparkListenerTaskEnd", **end}
+        if each["removed"] is not None:
+            removal = {"Timestamp": stamp(each["removed"]), "Removed Reason": each["reason"]}
+            yield {"Event": "SparkListenerExecutorRemoved", **name, **removal}
