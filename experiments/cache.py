@@ -8,11 +8,17 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock, Timeout
 
+from sharebench.model.files import check_writable
+
 CACHE_VARIABLE = "SHAREBENCH_CACHE"
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_path("sharebench")).absolute()
+
+
+def check_cache() -> None:
+    check_writable(cache_folder(), f"Set {CACHE_VARIABLE} to one that is.")
 
 
 @contextmanager

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import msgspec
 
-from sharebench.experiments.cache import CACHE_VARIABLE, cache_folder, exclusive
+from sharebench.experiments.cache import CACHE_VARIABLE, cache_folder, check_cache, exclusive
 from sharebench.experiments.processes import ProcessGroup, log_tail
 from sharebench.experiments.tpcds import TABLES, estimated_mebibytes, expected_rows
 from sharebench.model.errors import InputError, Problems, did_you_mean
-from sharebench.model.files import MIB, write_text
+from sharebench.model.files import MIB, nearest_existing, write_text
 from sharebench.model.job_set import Table
 from sharebench.model.units import gibibytes
 
@@ -55,7 +55,8 @@ class Dataset:
                 problems.add(f"TPC-DS has no table '{table}'. {did_you_mean(table, TABLES)}")
         problems.raise_any()
         needed = sum(self._mebibytes(table) for table in tables if not self.manifest(table))
-        existing = next(folder for folder in self.folder.parents if folder.exists())
+        check_cache()
+        existing = nearest_existing(self.folder)
         if needed > (free := shutil.disk_usage(existing).free / MIB):
             raise InputError(
                 f"the data at scale factor {self.scale_factor:g} needs about {gibibytes(needed)}, and {existing} has "

@@ -4,6 +4,8 @@ from sharebench.experiments.plan import JobSetPlan, NamedWorkload
 from sharebench.model.job_set import AppSpec, Arrival, JobSetSpec, RunSpec, Share, Statement, Table
 from sharebench.model.layout import Layout
 
+_MOST_OTHER_VARIANTS = 10
+
 
 def statements_of(source: NamedWorkload) -> list[Statement]:
     return [Statement(each.query, each.range, source.queries[each].sql) for each in source.workload.variants]
@@ -12,24 +14,21 @@ def statements_of(source: NamedWorkload) -> list[Statement]:
 def job_set_spec(plan: JobSetPlan, tables: list[Table], spark_properties: list[dict[str, str]]) -> JobSetSpec:
     numbers: dict[Statement, int] = {}
     runs = []
-    # A pass holds each of an app's queries once, as the variant that it submits first.
-    warm_ups: list[dict[str, int]] = [{} for _ in spark_properties]
     for run in plan.runs:
         workload = run.source.workload
-        statements = statements_of(run.source)
-        positions = [numbers.setdefault(statement, len(numbers)) for statement in statements]
+        positions = [numbers.setdefault(statement, len(numbers)) for statement in statements_of(run.source)]
         arrivals: list[list[Arrival]] = [[] for _ in spark_properties]
         columns = zip(workload.app.tolist(), workload.start_ms.tolist(), workload.variant.tolist(), strict=True)
         for query_id, (app, start_ms, variant) in enumerate(columns):
             arrivals[app].append(Arrival(query_id, start_ms / 1000, positions[variant]))
-            warm_ups[app].setdefault(statements[variant].query, positions[variant])
         runs.append(RunSpec(run.id, arrivals))
+    statements = list(numbers)
     return JobSetSpec(
         id=plan.id,
-        apps=[AppSpec(each, list(warm_up.values())) for each, warm_up in zip(spark_properties, warm_ups, strict=True)],
+        apps=[AppSpec(each, *_passes(app, runs, statements)) for app, each in enumerate(spark_properties)],
         registration_order=list(plan.registration_order),
         tables=tables,
-        statements=list(numbers),
+        statements=statements,
         runs=runs,
         idle_executors=plan.layout.min_executors,
         idle_timeout=plan.settings.mechanism.idle_timeout,
@@ -37,6 +36,14 @@ def job_set_spec(plan: JobSetPlan, tables: list[Table], spark_properties: list[d
         warm_up_cap=plan.settings.warm_up_cap,
         query_timeout=plan.settings.query_timeout,
     )
+
+
+def _passes(app: int, runs: list[RunSpec], statements: list[Statement]) -> tuple[list[int], list[int]]:
+    """Every pass holds each of the app's queries once. The first adds other variants, which may get other plans."""
+    used = list(dict.fromkeys(arrival.statement for run in runs for arrival in run.arrivals[app]))
+    one_of_each = sorted({statements[number].query: number for number in reversed(used)}.values())
+    others = [number for number in used if number not in one_of_each]
+    return one_of_each + others[:_MOST_OTHER_VARIANTS], one_of_each
 
 
 def _warm_up_share(layout: Layout) -> Share | None:

@@ -147,6 +147,8 @@ def _notes(mechanism: str, layout: Layout, time_scale: float, scale_factor: floa
             f"The workload and its time-outs are shrunk to {time_scale:.0%} of their full size. Starting an executor "
             f"takes as long as ever, so it costs {mechanism} more than it would at full size."
         )
+    if time_scale > 1:
+        notes.append(f"The workload and its time-outs are stretched to {time_scale:.0%}, to suit the size of the data.")
     if fact_scale(scale_factor) != scale_factor:
         notes.append(f"The sales and returns tables are those of scale factor {fact_scale(scale_factor):g}.")
     return tuple(notes)

@@ -1,5 +1,6 @@
 """From a catalog and an arrival process to a workload."""
 
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,9 @@ def select_pool(catalog: Catalog, arrivals: Arrivals) -> dict[Variant, float]:
     )
 
 
-def generate(catalog: Catalog, arrivals: Arrivals, seed: int, time_scale: float = 1.0) -> Workload:
+def generate(
+    catalog: Catalog, arrivals: Arrivals, seed: int, *, time_scale: float = 1.0, catalog_file: Path | None = None
+) -> Workload:
     pool = select_pool(catalog, arrivals)
     durations = np.array(list(pool.values()))
     apps = range(arrivals.apps)
@@ -53,20 +56,24 @@ def generate(catalog: Catalog, arrivals: Arrivals, seed: int, time_scale: float 
     starts = np.concatenate([starts for starts, _ in draws]) + arrivals.delay
     picks = np.concatenate([picks for _, picks in draws])
     start_ms = np.rint(starts * 1000).astype(np.int64)
-    if not (start_ms >= arrivals.lead_in * 1000).any():
+    if not (start_ms / 1000 >= arrivals.lead_in).any():
         raise InputError("that gives no query to measure. Raise --intensity or --duration, or lower --lead-in.")
     if starts.max() > MAX_SECONDS:
         raise InputError("the last query would start after more than 31 days. Lower --duration, --delay or --stagger.")
 
     header = Header(
-        apps=arrivals.apps, lead_in=arrivals.lead_in, time_scale=time_scale, made_with=_command(arrivals, seed)
+        apps=arrivals.apps,
+        lead_in=arrivals.lead_in,
+        time_scale=time_scale,
+        made_with=_command(arrivals, seed, catalog_file),
     )
     app = np.repeat(np.arange(arrivals.apps), [len(picks) for _, picks in draws])
     return Workload.in_order(header, tuple(pool), app, start_ms, durations[picks] * 1000, picks)
 
 
-def _command(arrivals: Arrivals, seed: int) -> str:
-    flags = [f"--query {' '.join(query.split())}" for query in arrivals.queries]
+def _command(arrivals: Arrivals, seed: int, catalog_file: Path | None) -> str:
+    flags = [f"--catalog {shlex.quote(str(catalog_file))}"] if catalog_file else []
+    flags += [f"--query {shlex.quote(query)}" for query in arrivals.queries]
     for name, value in arrivals.model_dump(exclude_defaults=True, exclude={"queries"}).items():
         flags.append(f"--{name.replace('_', '-')} {value:.15g}")
-    return f"sharebench generate {arrivals.kind} {' '.join(flags)} --seed {seed}"
+    return " ".join(f"sharebench generate {arrivals.kind} {' '.join(flags)} --seed {seed}".splitlines())

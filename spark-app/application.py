@@ -7,13 +7,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sharebench.app.jvm import java_command, write_properties
 from sharebench.model.job_set import Table
-
-if TYPE_CHECKING:
-    pass
 
 _EVENT_CHUNK = 4 * 1024 * 1024
 

@@ -38,9 +38,10 @@ async def _together(drivers: Sequence[RemoteDriver], spec: JobSetSpec) -> list[W
     rounds: list[list[float]] = []
     settled = False
     while not settled and (left := deadline - time.monotonic()) > 0:
-        timeout = min(left, spec.query_timeout * max(len(app.warm_up) for app in spec.apps))
+        statements = [app.later_pass if rounds else app.first_pass for app in spec.apps]
+        timeout = min(left, spec.query_timeout * max(map(len, statements)))
         passes = (
-            driver.ask(protocol.WarmUpPass(spec.apps[driver.app].warm_up, timeout), protocol.Took, takes=timeout)
+            driver.ask(protocol.WarmUpPass(statements[driver.app], timeout), protocol.Took, takes=timeout)
             for driver in drivers
         )
         rounds.append([reply.seconds for reply in await asyncio.gather(*passes)])

@@ -12,7 +12,7 @@ class Task(Struct, frozen=True, gc=False):
     executor: str
     launched: int
     finished: int
-    succeeded: bool
+    end_reason: str
     run_ms: int
     gc_ms: int
     spilled_bytes: int
@@ -151,7 +151,7 @@ def _apply(event: _Known, log: EventLog) -> None:
                 executor=info.executor_id,
                 launched=info.launch_time,
                 finished=info.finish_time,
-                succeeded=end.reason == "Success",
+                end_reason=end.reason,
                 run_ms=metrics.executor_run_time,
                 gc_ms=metrics.jvm_gc_time,
                 spilled_bytes=metrics.disk_bytes_spilled,

@@ -42,7 +42,7 @@ def latency_distribution(results: Sequence[Result], colours: dict[str, str]) -> 
     chart = alt.Chart(pd.DataFrame(points, columns=["mechanism", "latency", "part"]), width=_WIDTH, height=220)
     return _svg(
         chart.mark_line(interpolate="step-after").encode(
-            alt.X("latency:Q", title="Latency (s)"),
+            alt.X("latency:Q", title="Latency (s)", scale=alt.Scale(zero=True)),
             alt.Y("part:Q", title="Queries finished", axis=alt.Axis(format="%")),
             alt.Color("mechanism:N", title=None, scale=alt.Scale(domain=names, range=[colours[n] for n in names])),
             alt.Order("part:Q"),
@@ -148,6 +148,8 @@ def _executor_counts(run: Run, time: alt.Scale, by_app: alt.Color, until: float)
         alt.Y("count:Q", title=None, scale=alt.Scale(domain=[0, most]), axis=alt.Axis(tickMinStep=1, format="d")),
         by_app.legend(None),
         alt.StrokeDash("state:N", title=None),
+        # Unlike widths, so that apps with the same count do not hide each other.
+        alt.StrokeWidth("app:N", legend=None, scale=alt.Scale(range=[4, 1.5, 2.5])),
     )
 
 

@@ -23,6 +23,7 @@ class Metrics:
     harness_cores: float | None
     foreign_cores: float | None
     slots_per_node: int
+    failed_tasks: int
     gc_s: float | None
     spill_bytes: int | None
 
@@ -46,6 +47,7 @@ def measure(run: Run) -> Metrics:
         harness_cores=_mean_over_time(whole, lambda row: row.harness_cores),
         foreign_cores=_mean_over_time(whole, lambda row: row.foreign_cores),
         slots_per_node=layout.executors_per_node * layout.executor.slots,
+        failed_tasks=sum(task.end_reason not in ("Success", "TaskKilled") for task in tasks),
         gc_s=sum(task.gc_ms for task in tasks) / 1000 if run.logs else None,
         spill_bytes=sum(task.spilled_bytes for task in tasks) if run.logs else None,
     )

@@ -14,6 +14,7 @@ from sharebench.model.store import SweepFolder
 from sharebench.model.words import counted
 
 _NOTABLE_SPEED_CHANGE = 1.25
+_TOO_CLOSE = 1.05
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,11 @@ class Comparison:
         overloaded = [result.mechanism for result in self.results if result.judgement.verdict == "overloaded"]
         spoiled = [result.mechanism for result in self.results if result.judgement.verdict == "spoiled"]
         means = [(result.mechanism, f"{result.metrics.latency_mean_s:.2f} s") for result in valid]
-        if len(means) > 1:
+        best = [result.metrics.latency_mean_s or 0 for result in valid[:2]]
+        if len(means) > 1 and best[1] < best[0] * _TOO_CLOSE:
+            each = ", ".join(f"{mean} under {mechanism}" for mechanism, mean in means)
+            sentences = [f"{means[0][0]} and {means[1][0]} are too close to tell apart. The mean latency was {each}."]
+        elif len(means) > 1:
             others = " and ".join(f"{mean} under {mechanism}" for mechanism, mean in means[1:])
             sentences = [f"{means[0][0]} served it best, with a mean latency of {means[0][1]} against {others}."]
         else:
@@ -122,6 +127,11 @@ class Summary:
         """What a reader should know before trusting the figures."""
         notes = [note for result in self.results for note in result.run.record.notes]
         notes += [f"{planned.workload} under {planned.mechanism} was never started." for planned in self.not_started]
+        notes += [
+            f"Under {each.mechanism}, {counted(each.metrics.failed_tasks, 'task')} failed, and retries add to latency."
+            for each in self.results
+            if each.metrics.failed_tasks and each.judgement.verdict == "valid"
+        ]
         drivers = [(each.mechanism, one) for each in self.results if each.run.timing for one in each.run.timing.drivers]
         notes += [
             f"Under {mechanism}, the warm-up ended before its times had settled, so early queries may be slow. "

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from sharebench.analysis.foreign_load import foreign_load_faults
 from sharebench.analysis.metrics import Metrics, measure
 from sharebench.analysis.placement import placement_faults
 from sharebench.analysis.run import Holding, Run
 from sharebench.model.records import Judgement, Timing, Verdict
 from sharebench.model.rows import QueryRow
 
-FOREIGN_PART_OF_CORES = 0.1
 LAG_PART_OF_LATENCY = 0.05
 LAG_FLOOR_SECONDS = 0.05
 CLOCK_SHIFT_SECONDS = 0.25
@@ -34,7 +34,8 @@ def judge(run: Run, cut_short_by: str | None = None) -> Judgement:
         *_first_of([query for query in run.queries if query.status == "failed"], "failed"),
         *(f"{_named(each)} was lost: {each.executor.reason}" for each in lost if each not in exhausted),
         *(f"wrong placement: {fault}" for fault in placement_faults(run.record.layout, holdings)),
-        *_disturbances(run, measure(run)),
+        *foreign_load_faults(run),
+        *_late_dispatch(measure(run)),
         *_unsteady_drivers(run.timing),
     ]
     overloads = [
@@ -64,11 +65,7 @@ def _gaps(run: Run) -> Iterator[str]:
             yield f"the event log of app {app} is missing or damaged"
 
 
-def _disturbances(run: Run, metrics: Metrics) -> Iterator[str]:
-    cores, foreign = run.record.cluster.cores, metrics.foreign_cores or 0
-    # CPU times come in ticks, so a very short run must lose more before that shows anything.
-    if foreign > FOREIGN_PART_OF_CORES * cores and foreign * run.ended > 0.5:
-        yield f"foreign load: other programs used {foreign:.2f} of the workers' {cores} cores; close them and run again"
+def _late_dispatch(metrics: Metrics) -> Iterator[str]:
     lag, latency = (metrics.dispatch_lag_p99_ms or 0) / 1000, metrics.latency_mean_s
     if latency and lag > max(LAG_FLOOR_SECONDS, LAG_PART_OF_LATENCY * latency):
         yield f"late dispatch: {lag:.3f} s at the 99th percentile, against a mean latency of {latency:.3f} s"

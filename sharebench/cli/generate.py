@@ -106,12 +106,12 @@ def _generate(kind: str, out: Path, catalog: Path | None, seed: int | None, as_j
             KINDS[kind], {name: value for name, value in settings.items() if value is not None}, flag_name
         )
     with problems.collect():
-        entries = read_catalog(catalog := catalog or SHIPPED_CATALOG)
+        entries = read_catalog(catalog or SHIPPED_CATALOG)
     with problems.collect():
-        _check_out(out, catalog)
+        _check_out(out, catalog or SHIPPED_CATALOG)
     problems.raise_any()
 
-    workload = generate(entries, arrivals, seed := seed_or_drawn(seed))
+    workload = generate(entries, arrivals, seed := seed_or_drawn(seed), catalog_file=catalog)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_workload(workload, out)
     pool = len(select_pool(entries, arrivals))

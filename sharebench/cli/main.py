@@ -46,8 +46,9 @@ def _options(
 
 
 def main() -> None:
-    # A polite kill then saves what it can, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Either one stops a run in order, also when a script has started it in the background.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     options = {"verbose": False}
     try:
         app(prog_name="sharebench", obj=options)

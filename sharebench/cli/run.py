@@ -30,7 +30,7 @@ ScaleFactor = Annotated[float | None, Option(help="Size of the TPC-DS data. [def
 
 def demo(
     out: Out = None,
-    apps: Apps = None,
+    apps: Annotated[int, Option(help="Number of apps.")] = 2,
     nodes: Nodes = None,
     cores_per_node: Cores = None,
     heap_per_node: Heap = None,
@@ -46,8 +46,7 @@ def demo(
 
     flags = _flags(apps, nodes, cores_per_node, heap_per_node, scale_factor)
     # Two bursts for each app, all of them measured.
-    changes = {"duration": 120.0 * (apps or 2), "lead_in": 0.0}
-    flags.setdefault(("apps",), 2)
+    changes = {"duration": 120.0 * apps, "lead_in": 0.0}
     _run(Request(_DEMO_MECHANISMS, ["bursty-alternating"], seed_or_drawn(seed), flags, changes), out, as_json)
 
 

@@ -23,6 +23,16 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError(f"{path}, line {line}: is not UTF-8 text. Save the file as UTF-8.") from None
 
 
+def nearest_existing(path: Path) -> Path:
+    return next(each for each in (path, *path.absolute().parents) if each.exists())
+
+
+def check_writable(folder: Path, way_out: str) -> None:
+    """The folder need not exist yet."""
+    if not (existing := nearest_existing(folder)).is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"{existing} is no folder that you may write to. {way_out}")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes the place of `path` only once it is whole."""

@@ -30,7 +30,8 @@ class RunSpec(msgspec.Struct, frozen=True):
 
 class AppSpec(msgspec.Struct, frozen=True):
     spark_properties: dict[str, str]
-    warm_up: list[int]  # The statements of one pass.
+    first_pass: list[int]  # The statements to warm up on.
+    later_pass: list[int]
 
 
 class Share(msgspec.Struct, frozen=True):

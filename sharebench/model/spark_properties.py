@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sharebench.model.layout import MEMORY_OVERHEAD_FACTOR, Cluster, Layout, driver_heap_mib
 from sharebench.model.settings import Mechanism
 
-_SECRET = re.compile(r"secret|passw|pwd|token|credential|key\b|[._]key[._]|://[^/\s]*:[^/\s]*@", re.IGNORECASE)
+SECRET_PATTERN = r"(?i)secret|passw|pwd|token|credential|key\b|[._]key[._]|://[^/\s]*:[^/\s]*@"
 
 
 def spark_properties(
@@ -25,7 +25,10 @@ def spark_properties(
 
 def redacted(properties: Mapping[str, str]) -> dict[str, str]:
     """The properties as a sweep folder may hold them."""
-    return {name: "(redacted)" if _SECRET.search(f"{name} {value}") else value for name, value in properties.items()}
+    return {
+        name: "(redacted)" if re.search(SECRET_PATTERN, f"{name} {value}") else value
+        for name, value in properties.items()
+    }
 
 
 def _tuning(cluster: Cluster) -> dict[str, str]:
@@ -47,7 +50,7 @@ def _tuning(cluster: Cluster) -> dict[str, str]:
         "spark.ui.showConsoleProgress": "false",
         # A full queue drops events, and the verdict is read from them.
         "spark.scheduler.listenerbus.eventqueue.capacity": "200000",
-        "spark.redaction.regex": f"(?i){_SECRET.pattern}",
+        "spark.redaction.regex": SECRET_PATTERN,
     }
 
 

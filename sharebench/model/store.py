@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from sharebench.model.errors import InputError
-from sharebench.model.files import MIB, read_text, write_text
+from sharebench.model.files import MIB, check_writable, read_text, write_text
 from sharebench.model.records import FORMAT_VERSION, Judgement, RunRecord, SweepRecord, Timing
 from sharebench.model.strict import Model, Strict, dotted
 
@@ -77,6 +77,7 @@ class SweepFolder:
     def check_unused(self) -> None:
         if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
             raise self._taken()
+        check_writable(self.path, "Choose another --out.")
 
     def create(self, record: SweepRecord) -> None:
         self.check_unused()

@@ -82,7 +82,7 @@ def read_workload(path: Path) -> Workload:
     sheet = Sheet(path, required=("app", "start", "query"), free_text="range")
     app, start, duration, variant = np.array(sheet.parse(parse)).T
     header = _read_header(sheet, apps=int(app.max()) + 1)
-    if header.lead_in * 1000 > start.max():
+    if header.lead_in > np.rint(start.max()) / 1000:
         raise InputError(f"{path}: the lead-in of {header.lead_in:g} s leaves no query to measure.")
     apps, starts, variants = np.rint([app, start, variant]).astype(np.int64)
     return Workload.in_order(header, tuple(numbers), apps, starts, duration, variants)

@@ -1,6 +1,7 @@
 """Writes sweep folders with made-up measurements."""
 
 import json
+import math
 
 from sharebench.model.layout import lay_out
 from sharebench.model.records import DriverTiming, PlannedRun, RunRecord, SweepRecord, Timing, WarmUp
@@ -72,8 +73,9 @@ def add_run(
     folder.write_timing(Timing(start_epoch=EPOCH, drivers=drivers, ended=ended))
     append_rows(folder.queries, queries)
     append_rows(folder.executors, [ExecutorRow(0.0, app, 1, 1) for app in range(2)])
-    append_rows(folder.nodes, [NodeRow(ended, ended, "node-0", 1, 1, 1, None, None, 1)])
-    append_rows(folder.nodes, [NodeRow(ended, ended, "all", 2, 2, 2 - foreign, 0, foreign, 1)])
+    for second, load in enumerate(foreign if isinstance(foreign, list) else [foreign] * math.ceil(ended), start=1):
+        node = NodeRow(second, 1, "node-0", 1, 1, 1, None, None, 1)
+        append_rows(folder.nodes, [node, NodeRow(second, 1, "all", 2, 2, 2 - load, 0, load, 1)])
     for app, own in enumerate(executors or [[executor("node-0")], [executor("node-1")]]):
         lines = (json.dumps(event) + "\n" for event in _events(own, drivers[app].start_epoch))
         written(sweep.job_set(name).event_log(app), "".join(lines))

@@ -38,6 +38,13 @@ def test_only_a_valid_run_can_be_best_and_one_repetition_proves_nothing(tmp_path
     assert not summary.complete
 
 
+def test_a_near_tie_names_no_best(tmp_path):
+    sweep = new_sweep(tmp_path, "static", "shared")
+    add_run(sweep, 0, queries=with_latencies(4.0, 4.0))
+    add_run(sweep, 1, queries=with_latencies(4.1, 4.1))
+    assert summarise(sweep).comparisons[0].finding.startswith("static and shared are too close to tell apart.")
+
+
 def test_a_run_that_never_started_leaves_the_sweep_incomplete(tmp_path):
     sweep = new_sweep(tmp_path, "static", "shared")
     add_run(sweep, 0)

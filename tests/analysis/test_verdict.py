@@ -28,6 +28,10 @@ VALID = {
         "executors": [[executor("node-1", -9, -8, "crashed"), executor("node-0")], [executor("node-1")]]
     },
     "a little foreign load": {"queries": LONG, "foreign": 0.1},
+    "foreign load while no query ran": {
+        "queries": [query(0), query(1, scheduled=30.0)],
+        "foreign": [0] * 12 + [2] * 8 + [0] * 12,
+    },
     "lag too small to matter": {"queries": [query(0, 20.0, lag=0.5), query(1, 20.0)]},
 }
 FAULTS = [
@@ -39,6 +43,8 @@ FAULTS = [
     ("spoiled", "has 2 rows for 3 queries", {"planned_queries": 3}),
     ("spoiled", "foreign load: other programs used 0.50", {"queries": LONG, "foreign": 0.5}),
     ("spoiled", "foreign load", {"queries": [query(0), query(1, status="timeout")], "foreign": 1.0}),
+    ("spoiled", "cores for 10 s", {"queries": [query(0, 200.0), query(1)], "foreign": [0] * 95 + [1] * 10 + [0] * 95}),
+    ("spoiled", "not sampled throughout", {"queries": LONG, "foreign": [0] * 5}),
     ("spoiled", "late dispatch", {"queries": [query(0, lag=0.6), query(1)]}),
     ("spoiled", "clock skew", {"driver": {"clock_shift": 1.0}}),
     ("spoiled", "changed speed", {"driver": {"probe_after": 0.009}}),

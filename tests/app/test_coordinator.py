@@ -14,7 +14,7 @@ from sharebench.model.store import SweepFolder
 
 SPEC = JobSetSpec(
     id="set",
-    apps=[AppSpec({}, [0])] * 2,
+    apps=[AppSpec({}, [0], [0])] * 2,
     registration_order=[1, 0],
     tables=[],
     statements=[Statement("q", "", "SELECT 1")],

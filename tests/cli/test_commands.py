@@ -20,7 +20,7 @@ def test_a_workload_records_the_command_that_makes_it_again(tmp_path, kind):
     assert f"seed {result['seed']}" in made.stderr
 
     (command,) = (line.removeprefix("# made_with: sharebench") for line in lines if "made_with" in line)
-    sharebench(*shlex.split(command), "--catalog", catalog, "--out", tmp_path / "b.csv")
+    sharebench(*shlex.split(command), "--out", tmp_path / "b.csv")
     assert (tmp_path / "b.csv").read_text().splitlines() == lines
 
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from sharebench.experiments import tpcds
 from sharebench.experiments.cache import CACHE_VARIABLE
 from sharebench.experiments.dataset import Dataset
+from sharebench.generator.ranges import DATE_COLUMNS
 from tests.support import COMMAND, problems_of, wait_for
 
 
@@ -36,6 +38,7 @@ def test_the_expected_rows_are_those_of_the_specification(outside_data):
 def test_any_scale_factor_passes_its_checks(scale_factor):
     manifests = ensure(scale_factor, "web_returns", "item", "date_dim")
     assert manifests["date_dim"].rows == 73049
+    assert set(re.findall(r"d_\w+", manifests["date_dim"].schema)) == DATE_COLUMNS
     assert "i_current_price DECIMAL(7, 2)" in manifests["item"].schema
 
 

@@ -28,6 +28,8 @@ def test_nodes_do_not_share_a_physical_core():
     host = machine(4, 16, cores=((0, 2), (1, 3)))
     assert host.node_cpus(host.cluster(ClusterSettings())) == [[0, 2], [1, 3]]
     assert host.node_cpus(host.cluster(ClusterSettings(cores_per_node=1))) == [[0], [1]]
+    assert not host.nodes_share_a_core(host.cluster(ClusterSettings()))
+    assert host.nodes_share_a_core(host.cluster(ClusterSettings(nodes=4)))
 
 
 def test_what_does_not_fit_is_refused_with_the_sums():

@@ -99,6 +99,7 @@ def test_every_variant_of_the_shipped_catalog_resolves(tmp_path):
 def test_the_shipped_workload_alternates_at_any_size(apps, cores, scale_factor, seed):
     workload = shipped_workload("bursty-alternating", apps=apps, cores=cores, scale_factor=scale_factor, seed=seed)
     assert workload.app.tolist() == [burst % apps for burst in range(10) for _ in range(4)]
+    assert (workload.start_ms / 1000 >= workload.header.lead_in).sum() == 32
     turn = workload.start_ms[4]
     assert (workload.duration_ms <= 1.1 * turn).all()
     assert (workload.duration_ms >= 0.7 * turn).all()

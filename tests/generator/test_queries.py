@@ -1,8 +1,13 @@
+from contextlib import suppress
+
 import pytest
+from sqlglot import exp
 
 from sharebench.experiments.tpcds import TABLES
 from sharebench.generator.queries import resolve, tpcds_queries
+from sharebench.generator.sql import parse_query
 from sharebench.model.catalog import Variant, read_catalog
+from sharebench.model.errors import InputError
 from tests.support import problems_of, written
 
 
@@ -25,6 +30,23 @@ def test_a_range_replaces_the_date_filter_and_keeps_the_join(tmp_path):
 def test_a_range_reaches_every_subquery(tmp_path):
     sql = resolve(Variant("q10", "d_qoy = 3"), tmp_path).sql
     assert (sql.count("d_qoy = 3"), sql.count("d_year"), sql.count("d_moy")) == (3, 0, 0)
+
+
+def test_a_range_never_costs_a_published_query_a_join(tmp_path):
+    def joins(variant):
+        equalities = parse_query(resolve(variant, tmp_path).sql, "").find_all(exp.EQ)
+        return sorted(
+            each.sql(comments=False)
+            for each in equalities
+            if each.left.find(exp.Column) and each.right.find(exp.Column)
+        )
+
+    accepted = 0
+    for name in tpcds_queries():
+        with suppress(InputError):
+            assert joins(Variant(name, "d_year = 2000")) == joins(Variant(name)), name
+            accepted += 1
+    assert accepted > 60
 
 
 def test_the_ranges_of_the_original_statistics_resolve(outside_data, tmp_path):
@@ -63,10 +85,13 @@ def test_anything_but_one_reading_query_is_refused(tmp_path, sql):
     [
         (Variant("q777"), "Did you mean 'q77'?"),
         (Variant("q96", "d_year = 2000"), "has no date filter"),
-        (Variant("q25", "d_year = 2000"), "joins date_dim more than once"),
+        (Variant("q25", "d_year = 2000"), "in several ways"),
+        (Variant("q59", "d_year = 2000"), "in several ways"),
+        (Variant("q6", "d_year = 2000"), "in several ways"),
+        (Variant("q7", "d_yaer = 2000"), "Did you mean 'd_year'?"),
         (Variant("q7", "d_year ="), "is not a SQL predicate"),
         (Variant("q7", "d_year = 1) OR (1 = 1"), "is not a SQL predicate"),
-        (Variant("q7", "i_item_sk = 1"), "must be one predicate on date_dim"),
+        (Variant("q7", "i_item_sk = 1"), "no column of date_dim"),
         (Variant("q7", "d_year = 1; DROP TABLE item"), "the range"),
         (Variant("q7", "(" * 5000 + "d_year = 1" + ")" * 5000), "nested too deeply"),
     ],

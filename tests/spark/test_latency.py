@@ -25,9 +25,9 @@ def in_turn(tmp_path_factory):
 
 def test_three_queries_of_a_second_on_one_slot_take_one_two_and_three(in_turn):
     result = in_turn.by_workload["three"]
+    assert result.judgement.verdict == "valid", result.judgement
     for seconds, latency in enumerate(sorted(query.latency for query in result.run.queries), start=1):
         assert seconds <= latency < seconds + 0.7
-    assert result.judgement.verdict == "valid", result.judgement
 
 
 def test_two_hundred_queries_due_together_are_all_dispatched(in_turn):
@@ -43,6 +43,7 @@ def test_a_failed_query_is_a_row_and_spoils_its_run_alone(in_turn):
     assert result.judgement.verdict == "spoiled"
     assert "query 1 (broken) of app 0 failed" in result.judgement.reasons[0]
     assert "boom" in result.judgement.reasons[0]
+    assert (result.metrics.failed_tasks > 0, in_turn.by_workload["three"].metrics.failed_tasks) == (True, 0)
     assert in_turn.code == 1
 
 

@@ -19,7 +19,7 @@ PASSWORD = "correct-horse-battery"
 @pytest.fixture
 def under_way(tmp_path):
     """A run with two rows written, and a query still to come."""
-    file = workload(tmp_path, [(0, 0, "nap"), (0, 0, "nap"), (0, 300, "nap")], nap=sleeping(0.2))
+    file = workload(tmp_path, [(0, 0, "nap"), (0, 0, "nap"), (0, 60, "nap")], nap=sleeping(0.2))
     stack = mechanism(tmp_path, "colocated", spark={"spark.hadoop.fs.s3a.secret.key": PASSWORD}, warm_up_cap=1)
     started = Started(tmp_path / "out", file, "-m", stack)
     try:
@@ -64,7 +64,8 @@ def test_two_runs_at_once_keep_apart_and_notice_each_other(tmp_path):
     """They start side by side, and each keeps its workers busy for long enough to overlap with the other."""
     busy = "SELECT max(sha2(string(id), 512)) FROM range(0, 600000, 1, 4)"
     file = workload(tmp_path, [(0, start, "busy") for start in range(25)], busy=busy)
-    stack = mechanism(tmp_path, "colocated", spark={"spark.hadoop.fs.s3a.secret.key": PASSWORD}, warm_up_cap=1)
+    secrets = {"spark.hadoop.fs.s3a.secret.key": PASSWORD, "spark.executor.extraJavaOptions": f"-Ddb.pwd={PASSWORD}"}
+    stack = mechanism(tmp_path, "colocated", spark=secrets, warm_up_cap=1)
     both = [Started(tmp_path / name, file, "-m", stack) for name in "ab"]
     results = [started.finish().results[0] for started in both]
 

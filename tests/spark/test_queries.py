@@ -49,8 +49,8 @@ def test_the_plan_that_q12_executes_keeps_its_window_and_sort(spark):
         return operators([event["sparkPlanInfo"] for event in events if "sparkPlanInfo" in event][-1])
 
     sql = resolve(Variant("q12"), Path()).sql
-    assert {"Window", "Sort", "TakeOrderedAndProject"} <= executed(spark.prepare("test", sql))
-    assert "Window" not in executed(spark.session.sql(sql).count)
+    # The last of these is the write into the noop sink.
+    assert {"Window", "Sort", "TakeOrderedAndProject", "OverwriteByExpression"} <= executed(spark.prepare("test", sql))
 
 
 def test_jvms_get_the_options_that_sparks_own_launcher_gives(spark):

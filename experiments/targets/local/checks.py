@@ -1,25 +1,25 @@
 """What `doctor` looks at for the local target."""
 
-import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-import psutil
-
-from sharebench.analysis.verdict import FOREIGN_PART_OF_CORES
-from sharebench.experiments.cache import CACHE_VARIABLE, cache_folder
+from sharebench.analysis.foreign_load import PART_OF_CORES
+from sharebench.experiments.cache import cache_folder, check_cache
 from sharebench.experiments.planning import Request, make_plan
 from sharebench.experiments.targets.local.java import INSTALLED_VERSION, find_java
-from sharebench.experiments.targets.local.machine import Machine
+from sharebench.experiments.targets.local.machine import Machine, busy_seconds
 from sharebench.experiments.targets.local.target import LocalTarget
 from sharebench.generator.shipped import shipped_workloads
 from sharebench.model.errors import InputError
 from sharebench.model.project import Project
 from sharebench.model.units import gibibytes
 from sharebench.model.words import counted
+
+_LOOK_SECONDS = 0.5
 
 Status = Literal["ok", "warn", "fail"]
 Finding = tuple[Status, str]
@@ -61,9 +61,11 @@ def _machine(machine: Machine) -> Finding:
 
 
 def _load(machine: Machine) -> Finding:
-    percents = psutil.cpu_percent(interval=0.5, percpu=True)
-    busy = sum(percents[cpu] for cpu in machine.cpus) / 100
-    if busy > FOREIGN_PART_OF_CORES * len(machine.cpus):
+    before = busy_seconds()
+    time.sleep(_LOOK_SECONDS)
+    after = busy_seconds()
+    busy = sum(after[cpu] - before[cpu] for cpu in machine.cpus) / _LOOK_SECONDS
+    if busy > PART_OF_CORES * len(machine.cpus):
         return "warn", f"other programs are using {busy:.1f} cores, which may spoil a run. Close them."
     return "ok", f"other programs are using {busy:.1f} cores"
 
@@ -75,9 +77,7 @@ def _java() -> Finding:
 
 
 def _cache() -> Finding:
-    existing = next(folder for folder in (cache_folder(), *cache_folder().parents) if folder.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        return "fail", f"{existing} is no folder that you may write to. Set {CACHE_VARIABLE} to one that is."
+    check_cache()
     return "ok", str(cache_folder())
 
 

@@ -1,5 +1,6 @@
 """This machine's cores and memory, and the cluster that they make."""
 
+import itertools
 import os
 import platform
 import re
@@ -21,7 +22,8 @@ DAEMON_HEAP_MIB = 192
 _SIZES = ((10, 4, 2), (4, 2, 2), (2, 2, 1), (1, 1, 1))
 _HEAP_PER_CORE_MIB = 2048
 _LEAST_NODE_HEAP_MIB = 1024
-_PART_FOR_EXECUTORS = 0.35
+_PART_FOR_HEAPS = 0.28  # With their overhead, 35% of the memory.
+_NOT_BUSY = ("idle", "iowait", "guest", "guest_nice")  # Guests' time is already in the user time.
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,8 @@ class Machine:
 
     def cluster(self, settings: ClusterSettings) -> Cluster:
         """Sized from the total memory and not from what is free, so that the same machine always gives the same."""
-        heap_budget = int(self.memory_mib * _PART_FOR_EXECUTORS / 1.25)
-        most_nodes = max(2, heap_budget // _LEAST_NODE_HEAP_MIB)
+        heap_budget = int(self.memory_mib * _PART_FOR_HEAPS)
+        most_nodes = max(2, heap_budget // _HEAP_PER_CORE_MIB)
         nodes, cores = next((n, c) for cpus, n, c in _SIZES if cpus <= self.usable_cpus and n <= most_nodes)
         nodes = settings.nodes or max(1, min(nodes, self.usable_cpus // (settings.cores_per_node or 1)))
         cores = settings.cores_per_node or max(1, min(cores, self.usable_cpus // nodes))
@@ -81,6 +83,10 @@ class Machine:
         order = self.cpus if size % threads == 0 else spread
         return [order[node * size : (node + 1) * size] for node in range(cluster.nodes)]
 
+    def nodes_share_a_core(self, cluster: Cluster) -> bool:
+        nodes = self.node_cpus(cluster)
+        return any(sum(not set(core).isdisjoint(node) for node in nodes) > 1 for core in self.cores)
+
     def check_fit(self, cluster: Cluster, layout: Layout, driver_heap_mib: int) -> None:
         problems = Problems()
         if cluster.cores > self.usable_cpus:
@@ -97,9 +103,20 @@ class Machine:
             sums = " + ".join(f"{count} {name} x {gibibytes(size)}" for name, (count, size) in parts.items())
             problems.add(
                 f"{sums} = {gibibytes(needed)} of memory, and this machine has {gibibytes(self.available_mib)} "
-                "available.\nClose other programs, use fewer apps, or lower --heap-per-node."
+                "available.\nClose other programs, or ask for less. The least is --nodes 2 --heap-per-node 1g, "
+                "with sharebench:cluster.driver_heap at 512m."
             )
         problems.raise_any()
+
+
+def busy_seconds() -> dict[int, float]:
+    """Each CPU's busy time so far, with the time that a hypervisor took from it."""
+    # psutil skips the CPUs that are offline, so a place in its list is not a CPU's number.
+    numbers = [int(number) for number in re.findall(r"^cpu(\d+)", _read(Path("/proc/stat")), re.MULTILINE)]
+    return {
+        cpu: sum(seconds for name, seconds in times._asdict().items() if name not in _NOT_BUSY)
+        for cpu, times in zip(numbers or itertools.count(), psutil.cpu_times(percpu=True), strict=False)
+    }
 
 
 def check_system() -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import psutil
 
 from sharebench.experiments.reaper import members
+from sharebench.experiments.targets.local.machine import busy_seconds
 from sharebench.model.files import MIB
 from sharebench.model.rows import ALL_NODES, NodeRow
 
@@ -18,7 +19,7 @@ _HARNESS = ""
 @dataclass
 class _Reading:
     at: float
-    busy: list[float]  # CPU seconds so far, for each CPU of the machine.
+    busy: dict[int, float]  # CPU seconds so far, for each CPU of the machine.
     used: dict[psutil.Process, tuple[str, float]] = field(default_factory=dict)  # Each process's node and CPU seconds.
     memory: Counter[str] = field(default_factory=Counter)
 
@@ -74,9 +75,7 @@ class NodeSampler:
 
     def _read(self) -> _Reading:
         processes = [psutil.Process(), *members(self._group)]
-        reading = _Reading(
-            time.monotonic(), [_busy_seconds(times._asdict()) for times in psutil.cpu_times(percpu=True)]
-        )
+        reading = _Reading(time.monotonic(), busy_seconds())
         for process in processes:
             with suppress(psutil.Error), process.oneshot():
                 node = self._workers.get(process.pid) or self._workers.get(process.ppid(), _HARNESS)
@@ -84,8 +83,3 @@ class NodeSampler:
                 reading.used[process] = (node, times.user + times.system)
                 reading.memory[node] += process.memory_info().rss
         return reading
-
-
-def _busy_seconds(times: Mapping[str, float]) -> float:
-    """Time that a hypervisor took counts as busy. Guests' time is already in the user time."""
-    return sum(seconds for name, seconds in times.items() if name not in ("idle", "iowait", "guest", "guest_nice"))

@@ -14,6 +14,7 @@ from sharebench.experiments.targets.local.java import Java
 from sharebench.experiments.targets.local.machine import DAEMON_HEAP_MIB
 from sharebench.model.errors import InputError
 from sharebench.model.layout import Layout, node_name
+from sharebench.model.spark_properties import SECRET_PATTERN
 
 LOOPBACK = "127.0.0.1"
 # For every JVM but the executors. The optimising compiler would spend minutes of the measured cores on Spark's planner.
@@ -44,6 +45,7 @@ class Standalone:
         self.environment = spark_environment(self.java, self.processes.scratch)
         # Without a secret, any user of this machine could have the workers run their code.
         self._security = {"spark.authenticate": "true", "spark.authenticate.secret": secrets.token_hex(32)}
+        self._security["spark.redaction.regex"] = SECRET_PATTERN  # Workers log their executors' command lines.
         self._url = ""
 
     def start(self, layout: Layout, node_cpus: Sequence[Sequence[int]]) -> None:
@@ -58,6 +60,8 @@ class Standalone:
             "spark.master": self._url,
             "spark.app.name": f"sharebench-app-{app}",
             **self._security,
+            # The standalone master ignores spark.executor.instances.
+            "spark.cores.max": str(layout.max_executors * layout.executor.slots),
             f"spark.executor.resource.{_ticket(app)}.amount": "1",
             "spark.driver.defaultJavaOptions": _quoted([*self._java_options(), *LIGHT_JVM]),
             "spark.executor.defaultJavaOptions": _quoted(

@@ -39,6 +39,11 @@ class LocalPlatform:
                 "This system cannot pin processes to cores, so an executor may use more than its node's cores. "
                 "That favours mechanisms which leave nodes idle, such as static."
             )
+        if machine.nodes_share_a_core(cluster):
+            notes.append(
+                "Some nodes are hyperthreads of one physical core, so a node is faster while the other is idle. "
+                "That favours mechanisms which leave nodes idle, such as static."
+            )
         if machine.usable_cpus == cluster.cores:
             notes.append("This machine has no spare core, so the drivers ran on the workers' cores.")
         if not self.class_archive:
@@ -49,6 +54,8 @@ class LocalPlatform:
             hardware={
                 "processor": machine.processor,
                 "cpus": machine.usable_cpus,
+                "physical_cores": len(machine.cores),
+                "node_cpus": str(machine.node_cpus(cluster)),
                 "memory_mib": machine.memory_mib,
                 "system": f"{platform.system()} {platform.release()}",
                 "pinned": machine.can_pin,
