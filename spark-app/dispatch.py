@@ -1,5 +1,6 @@
 """Submitting each query at its time, however many are still running."""
 
+import math
 import queue
 import re
 import threading
@@ -13,7 +14,11 @@ from sharebench.model.job_set import Arrival, Statement
 from sharebench.model.rows import QueryRow, Status
 
 # A query's thread starts this early, so that at its time nothing is left to do but the call.
-LEAD_SECONDS = 1.0
+# It is no round number, so that this work does not fall on the times of other queries.
+LEAD_SECONDS = 0.937
+# Queries due together leave this far apart, which counts as lag. Woken at once, they would queue for the interpreter's
+# lock, and each would then wait milliseconds for a busy core a second time.
+_SPACING_SECONDS = 0.0003
 _ERROR_LENGTH = 500
 _OUT_OF_MEMORY = re.compile(r"OutOfMemoryError|exited with code 52\b|Not enough memory to build and broadcast")
 
@@ -27,6 +32,7 @@ class Engine(Protocol):
 @dataclass
 class _Flight:
     arrival: Arrival
+    leaves: float
     dispatched: float | None = None
     ended: threading.Event = field(default_factory=threading.Event)
     claim: threading.Lock = field(default_factory=threading.Lock)
@@ -56,9 +62,11 @@ class Dispatcher:
                 flight.ended.wait()
 
     def _launch(self, app: int, arrivals: Sequence[Arrival], flights: "queue.SimpleQueue[_Flight]") -> None:
+        leaves = -math.inf
         for arrival in arrivals:
+            leaves = max(arrival.scheduled, leaves + _SPACING_SECONDS)
             sleep_until(self.start + arrival.scheduled - LEAD_SECONDS)
-            flights.put(flight := _Flight(arrival))
+            flights.put(flight := _Flight(arrival, leaves))
             try:
                 threading.Thread(target=self._fly, args=(app, flight), daemon=True).start()
             except RuntimeError as error:  # The system's limit on threads.
@@ -68,7 +76,7 @@ class Dispatcher:
         try:
             submit = self.engine.prepare(self._group(flight), self.statements[flight.arrival.statement].sql)
             ask_for_short_slices()
-            sleep_until(self.start + flight.arrival.scheduled)
+            sleep_until(self.start + flight.leaves)
             flight.dispatched = time.monotonic() - self.start
             submit()
         except Exception as error:

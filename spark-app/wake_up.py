@@ -9,7 +9,7 @@ import time
 
 # Python has no wrapper for this system call, and glibc only a recent one.
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}.get(platform.machine()) if sys.platform == "linux" else None
-_SLICE_NANOSECONDS = 500_000
+_SLICE_NANOSECONDS = 100_000  # The shortest allowed.
 _libc = ctypes.CDLL(None)
 
 

@@ -14,7 +14,8 @@ _NOISE_SECONDS = 0.05
 
 
 def has_settled(passes: Sequence[float]) -> bool:
-    return len(passes) >= 2 and abs(passes[-1] - passes[-2]) <= max(_TOLERANCE * passes[-2], _NOISE_SECONDS)
+    """The JIT gains only a few percent a pass towards its end, so the last is held against the two before it."""
+    return len(passes) >= 3 and passes[-1] >= (1 - _TOLERANCE) * max(passes[-3:-1]) - _NOISE_SECONDS
 
 
 async def warm_up(drivers: Sequence[RemoteDriver], spec: JobSetSpec) -> list[WarmUp]:

@@ -43,6 +43,9 @@ def _tuning(cluster: Cluster) -> dict[str, str]:
         # reuses its compiled code instead of warming up again.
         "spark.sql.codegen.useIdInClassName": "false",
         "spark.sql.codegen.cache.maxEntries": "1000",
+        # Spark would size its pages by the heap, and so differently under shared. On few cores they reach 64 MiB, and
+        # clearing and collecting them is then much of a short query.
+        "spark.buffer.pageSize": "2m",
         "spark.sql.catalogImplementation": "in-memory",
         "spark.sql.ui.explainMode": "simple",
         "spark.executor.memoryOverheadFactor": str(MEMORY_OVERHEAD_FACTOR),

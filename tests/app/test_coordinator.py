@@ -29,7 +29,7 @@ SPEC = JobSetSpec(
 
 class FakeDriver:
     def __init__(
-        self, app, heard, *, skew=0.0, jump=0.0, passes=(9, 5, 4, 3.9), executors=1, token="secret", dies=False
+        self, app, heard, *, skew=0.0, jump=0.0, passes=(9, 4.4, 4, 3.7, 3.7), executors=1, token="secret", dies=False
     ):
         self.app, self.heard, self.skew, self.jump = app, heard, skew, jump
         self.passes, self.executors, self.token, self.dies = iter(passes), executors, token, dies
@@ -114,12 +114,12 @@ def test_measurements_arrive_over_the_connection_and_apps_register_in_order(cond
 def test_warm_up_goes_on_until_times_settle(conduct):
     *_, folder = conduct({}, {})
     warm_up = folder.run("run").read_timing().drivers[0].warm_up
-    assert (warm_up.passes, warm_up.settled) == ((9, 5, 4, 3.9), True)
+    assert (warm_up.passes, warm_up.settled) == ((9, 4.4, 4, 3.7, 3.7), True)
 
 
 def test_one_app_that_is_still_warming_up_keeps_all_at_it(conduct):
-    *_, folder = conduct({"passes": (40,) * 4}, {"passes": (4, 2, 1, 1)})
-    assert folder.run("run").read_timing().drivers[1].warm_up.passes == (4, 2, 1, 1)
+    *_, folder = conduct({"passes": (40,) * 5}, {"passes": (4, 2, 1, 1, 1)})
+    assert folder.run("run").read_timing().drivers[1].warm_up.passes == (4, 2, 1, 1, 1)
 
 
 def test_passes_that_time_out_have_not_settled(conduct):
@@ -130,7 +130,7 @@ def test_passes_that_time_out_have_not_settled(conduct):
 def test_elastic_apps_that_do_not_all_fit_warm_up_in_turns(conduct):
     heard, *_ = conduct({}, {}, spec=msgspec.structs.replace(SPEC, warm_up_share=Share(apps=1, executors=1)))
     steps = only((protocol.HoldExecutors, protocol.WarmUpPass), heard)
-    assert [app for app, _ in steps] == [0] * 6 + [1] * 6
+    assert [app for app, _ in steps] == [0] * 7 + [1] * 7
     assert [command.count for _, command in only(protocol.HoldExecutors, heard)] == [1, None, 1, None]
 
 

@@ -13,7 +13,7 @@ from sharebench.experiments.processes import ProcessGroup, log_tail
 from sharebench.experiments.targets.local.java import Java
 from sharebench.experiments.targets.local.machine import DAEMON_HEAP_MIB
 from sharebench.model.errors import InputError
-from sharebench.model.layout import Layout, node_name
+from sharebench.model.layout import SMALLEST_HEAP_MIB, Layout, node_name
 from sharebench.model.spark_properties import SECRET_PATTERN
 
 LOOPBACK = "127.0.0.1"
@@ -63,7 +63,7 @@ class Standalone:
             # The standalone master ignores spark.executor.instances.
             "spark.cores.max": str(layout.max_executors * layout.executor.slots),
             f"spark.executor.resource.{_ticket(app)}.amount": "1",
-            "spark.driver.defaultJavaOptions": _quoted([*self._java_options(), *LIGHT_JVM]),
+            "spark.driver.defaultJavaOptions": _quoted([*self._java_options(), *LIGHT_JVM, f"-Xms{SMALLEST_HEAP_MIB}m"]),
             "spark.executor.defaultJavaOptions": _quoted(
                 [*self._java_options(), f"-Xms{layout.executor.heap_mib // 2}m"]
             ),
