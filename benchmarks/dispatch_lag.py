@@ -16,11 +16,11 @@ from benchmarks.runs import results_of, stack_file
 from sharebench.model.rows import ALL_NODES
 from sharebench.model.store import SweepFolder
 
-HALF_SECONDS = 100
+HALF_SECONDS = 70
 QUERIES_IN_A_HALF = 200
 POLL_SECONDS = 0.1
 QUERIES = {
-    "heavy": "SELECT max(sha2(string(id), 512)) FROM range(0, 9000000, 1, 32)",
+    "heavy": "SELECT max(sha2(string(id), 512)) FROM range(0, 11000000, 1, 32)",
     "light": "SELECT 1 FROM range(0, 1, 1, 1)",
 }
 
@@ -56,9 +56,12 @@ with tempfile.TemporaryDirectory() as scratch:
     stack = stack_file(folder / "shared.yaml", mechanism={"layout": "colocated"}, warm_up_cap=20)
     run = results_of(folder / "out", folder / "lag.csv", "-m", stack)["shared"].run
 
-busy = [row.busy_cores / row.cores for row in run.nodes if row.node == ALL_NODES and 2 < row.time < 2 * HALF_SECONDS]
-print(f"cores busy: {np.mean(busy):.1%}")
-print("single queries:", described([row.dispatch_lag for row in run.queries if row.scheduled < HALF_SECONDS]))
-print("bursts of four:", described([row.dispatch_lag for row in run.queries if row.scheduled >= HALF_SECONDS]))
-print("all:", described([row.dispatch_lag for row in run.queries]))
+samples = [row for row in run.nodes if row.node == ALL_NODES]
+busy = np.array([row.busy_cores / row.cores for row in samples])
+at = np.searchsorted([row.time for row in samples], [row.scheduled for row in run.queries])
+under_load = [row for row, load in zip(run.queries, busy[at], strict=True) if load > 0.98]
+print(f"{len(under_load)} of {len(run.queries)} queries were due in a second in which the cores were over 98% busy")
+print("single queries:", described([row.dispatch_lag for row in under_load if row.scheduled < HALF_SECONDS]))
+print("bursts of four:", described([row.dispatch_lag for row in under_load if row.scheduled >= HALF_SECONDS]))
+print("all:", described([row.dispatch_lag for row in under_load]))
 print("polling:", described(polled))

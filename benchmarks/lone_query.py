@@ -1,6 +1,6 @@
 """Whether the rig can tell mechanisms apart: `python -m benchmarks.lone_query`.
 
-The demo's queries run alone on the demo's data, on one worker and on two. Were the driver's planning what is being
+The demo's query runs alone on the demo's data, on one worker and on two. Were the driver's planning what is being
 measured, the second worker would not help. The first rounds are shown apart, since the JIT is still at work in them.
 """
 
@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.runs import results_of, stack_file
 from sharebench.generator.shipped import shipped_workload
 
-EARLY_ROUNDS, LATER_ROUNDS = 3, 6
-GAP_MS = 3000
+EARLY_ROUNDS, LATER_ROUNDS = 4, 10
+GAP_MS = 4000
 
 variants = shipped_workload("bursty-alternating", apps=2, cores=2, scale_factor=5, seed=0).variants
 with tempfile.TemporaryDirectory() as scratch:
@@ -25,9 +25,10 @@ with tempfile.TemporaryDirectory() as scratch:
         stack_file(folder / f"{workers}.yaml", mechanism={"layout": "partitioned", "spark": spark})
     results = results_of(folder / "out", folder / "lone.csv", "-m", folder / "1.yaml", "-m", folder / "2.yaml")
 
+longest = max(row.latency for result in results.values() for row in result.run.queries)
+assert longest < GAP_MS / 1000, f"a query took {longest:.1f} s and held up the next; raise GAP_MS"
 early = EARLY_ROUNDS * len(variants)
-parts = {"early rounds": slice(early), "later rounds": slice(early, None)}
-parts |= {f"  {variant}": slice(early + place, None, len(variants)) for place, variant in enumerate(variants)}
+parts = {"early rounds": slice(early), "later rounds": slice(early, None), "all": slice(None)}
 for label, part in parts.items():
     one, two = (statistics.mean(row.latency for row in results[workers].run.queries[part]) for workers in "12")
     print(f"{label}: {one:.2f} s on one worker, {two:.2f} s on two, ratio {one / two:.2f}")

@@ -15,10 +15,10 @@ import msgspec
 from benchmarks.rig import standalone, tables_at
 from sharebench.experiments.tpcds import TABLES
 
-TRIALS = 5
+TRIALS = 3
 TABLE_SETS = {
     "all 24 tables": list(TABLES),
-    "the demo's 6 tables": ["store_sales", "date_dim", "store", "item", "promotion", "customer_demographics"],
+    "the demo's 3 tables": ["store_sales", "date_dim", "store"],
 }
 # Only what it takes to join this cluster, and the same executor size.
 NEEDED = (

@@ -18,6 +18,7 @@ import msgspec
 from sharebench.app import protocol
 from sharebench.app.application import Application, Jvm, keep_data_libraries_out
 from sharebench.app.dispatch import Dispatcher
+from sharebench.app.wake_up import ask_for_real_time
 from sharebench.model.job_set import Arrival, Statement
 from sharebench.model.rows import ExecutorRow
 
@@ -72,6 +73,7 @@ class Driver:
                 self._jvm.connect()
             case protocol.Register():
                 self._application = Application(self._jvm)
+                ask_for_real_time()  # Only now, so that the JVM does not inherit it.
             case protocol.OpenTables(tables):
                 self._application.open_tables(tables)
             case protocol.AwaitIdle(count, patience):

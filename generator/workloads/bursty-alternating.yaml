@@ -7,5 +7,6 @@ min_duration: 45
 max_duration: 65
 duration: 600
 lead_in: 120
-# Both spend their time on the fact table, so they speed up with cores. Each further query lengthens the warm-up.
-queries: [q7, q43]
+# It spends nine tenths of its time on the fact table, so it speeds up with cores. Queries with more joins spend too much
+# of two seconds in the driver, and each further query lengthens the warm-up.
+queries: [q43]

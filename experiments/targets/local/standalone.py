@@ -63,7 +63,9 @@ class Standalone:
             # The standalone master ignores spark.executor.instances.
             "spark.cores.max": str(layout.max_executors * layout.executor.slots),
             f"spark.executor.resource.{_ticket(app)}.amount": "1",
-            "spark.driver.defaultJavaOptions": _quoted([*self._java_options(), *LIGHT_JVM, f"-Xms{SMALLEST_HEAP_MIB}m"]),
+            "spark.driver.defaultJavaOptions": _quoted(
+                [*self._java_options(), *LIGHT_JVM, f"-Xms{SMALLEST_HEAP_MIB}m"]
+            ),
             "spark.executor.defaultJavaOptions": _quoted(
                 [*self._java_options(), f"-Xms{layout.executor.heap_mib // 2}m"]
             ),
