@@ -1,10 +1,14 @@
 """From a planned job set to what its coordinator needs."""
 
+import math
+
 from sharebench.experiments.plan import JobSetPlan, NamedWorkload
 from sharebench.model.job_set import AppSpec, Arrival, JobSetSpec, RunSpec, Share, Statement, Table
 from sharebench.model.layout import Layout
 
 _MOST_OTHER_VARIANTS = 10
+# The JIT gains in steps some seconds apart, so passes of one short query look settled too soon.
+_LEAST_IN_A_PASS = 3
 
 
 def statements_of(source: NamedWorkload) -> list[Statement]:
@@ -39,11 +43,12 @@ def job_set_spec(plan: JobSetPlan, tables: list[Table], spark_properties: list[d
 
 
 def _passes(app: int, runs: list[RunSpec], statements: list[Statement]) -> tuple[list[int], list[int]]:
-    """Every pass holds each of the app's queries once. The first adds other variants, which may get other plans."""
+    """Every pass holds each of the app's queries. The first adds other variants, which may get other plans."""
     used = list(dict.fromkeys(arrival.statement for run in runs for arrival in run.arrivals[app]))
     one_of_each = sorted({statements[number].query: number for number in reversed(used)}.values())
     others = [number for number in used if number not in one_of_each]
-    return one_of_each + others[:_MOST_OTHER_VARIANTS], one_of_each
+    later = one_of_each * math.ceil(_LEAST_IN_A_PASS / max(1, len(one_of_each)))
+    return later + others[:_MOST_OTHER_VARIANTS], later
 
 
 def _warm_up_share(layout: Layout) -> Share | None:

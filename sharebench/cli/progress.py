@@ -8,7 +8,7 @@ from sharebench.experiments.plan import JobSetPlan, Plan, RunPlan
 from sharebench.model.job_set import Phase, Progress, QueriesEnded, RunStarted
 from sharebench.model.records import Judgement
 
-_FIRST_GUESS_OF_SET_UP = 50.0
+_FIRST_GUESS_OF_SET_UP = 60.0
 
 
 class SweepProgress:
