@@ -27,9 +27,11 @@ def job_set_spec(plan: JobSetPlan, tables: list[Table], spark_properties: list[d
             arrivals[app].append(Arrival(query_id, start_ms / 1000, positions[variant]))
         runs.append(RunSpec(run.id, arrivals))
     statements = list(numbers)
+    # Executors that are all given back afterwards need not settle: only the driver stays warm.
+    least = _LEAST_IN_A_PASS if plan.layout.min_executors else 1
     return JobSetSpec(
         id=plan.id,
-        apps=[AppSpec(each, *_passes(app, runs, statements)) for app, each in enumerate(spark_properties)],
+        apps=[AppSpec(each, *_passes(app, runs, statements, least)) for app, each in enumerate(spark_properties)],
         registration_order=list(plan.registration_order),
         tables=tables,
         statements=statements,
@@ -42,12 +44,12 @@ def job_set_spec(plan: JobSetPlan, tables: list[Table], spark_properties: list[d
     )
 
 
-def _passes(app: int, runs: list[RunSpec], statements: list[Statement]) -> tuple[list[int], list[int]]:
+def _passes(app: int, runs: list[RunSpec], statements: list[Statement], least: int) -> tuple[list[int], list[int]]:
     """Every pass holds each of the app's queries. The first adds other variants, which may get other plans."""
     used = list(dict.fromkeys(arrival.statement for run in runs for arrival in run.arrivals[app]))
     one_of_each = sorted({statements[number].query: number for number in reversed(used)}.values())
     others = [number for number in used if number not in one_of_each]
-    later = one_of_each * math.ceil(_LEAST_IN_A_PASS / max(1, len(one_of_each)))
+    later = one_of_each * math.ceil(least / max(1, len(one_of_each)))
     return later + others[:_MOST_OTHER_VARIANTS], later
 
 

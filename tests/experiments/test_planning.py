@@ -66,11 +66,11 @@ def test_mechanisms_on_unlike_clusters_are_not_compared(tmp_path, plan):
 
 def test_each_app_warms_up_on_its_own_queries_and_elastic_apps_on_their_share(tmp_path, plan):
     written(tmp_path / "w.csv", "app,start,query,range\n0,0,q3\n0,5,q3,d_moy=1\n0,9,q42\n1,2500,q96\n")
-    spec = job_set_spec(plan(["dynamic"], ["w.csv"]).job_sets[0], [], [{}, {}])
+    spec, elastic = (job_set_spec(plan([name], ["w.csv"]).job_sets[0], [], [{}, {}]) for name in ("static", "dynamic"))
     assert [[spec.statements[each].query for each in app.later_pass] for app in spec.apps] == [
         ["q3", "q42"] * 2,
         ["q96"] * 3,
     ]
     assert [spec.statements[each].range for each in spec.apps[0].first_pass] == [""] * 4 + ["d_moy=1"]
     assert [(arrival.id, arrival.scheduled) for arrival in spec.runs[0].arrivals[1]] == [(3, 2.5)]
-    assert spec.warm_up_share == Share(apps=2, executors=1)
+    assert (spec.warm_up_share, elastic.warm_up_share) == (None, Share(apps=2, executors=1))
