@@ -33,7 +33,7 @@ def read_catalog(path: Path) -> Catalog:
         return row.line, variant_in(row), duration
 
     catalog: Catalog = {}
-    for line, variant, duration in Sheet(path, required=("query", "duration")).parse(parse):
+    for line, variant, duration in Sheet(path, required=("query", "duration"), optional=("range",)).parse(parse):
         if catalog.setdefault(variant, duration) != duration:
             raise InputError(f"{path}, line {line}: {variant} is listed above with another duration. Keep one.")
     return catalog

@@ -1,6 +1,7 @@
 """Users' CSV files, as spreadsheets and people really save them."""
 
 import csv
+import difflib
 import io
 import math
 import re
@@ -58,7 +59,7 @@ class Sheet:
     `free_text` names a column that may hold unquoted separators when it comes last.
     """
 
-    def __init__(self, path: Path, required: Sequence[str], free_text: str = "") -> None:
+    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str], free_text: str = "") -> None:
         self.path = path
         self._free_text = free_text
         self._lines = io.StringIO(read_text(path, MAX_BYTES))
@@ -69,7 +70,7 @@ class Sheet:
                 if set(required) <= set(columns):
                     self._separator, self._columns, self._header_line = separator, columns, len(above) + 1
                     self.comments = [text[1:].strip() for text in above if text.startswith("#")]
-                    self._check_header()
+                    self._check_header(optional)
                     return
             above.append(line.strip(f' "\n{_SEPARATORS}'))
         raise InputError(f"{path}: has no header line with the columns {', '.join(required)}.")
@@ -91,7 +92,12 @@ class Sheet:
             raise InputError(f"{self.path}: has no rows below its header.")
         return parsed
 
-    def _check_header(self) -> None:
+    def _check_header(self, optional: Sequence[str]) -> None:
+        # Further columns are passed over, so a misspelt optional one would be lost without a word.
+        for name in set(optional) - set(self._columns):
+            if close := difflib.get_close_matches(name, self._columns, n=1, cutoff=0.8):
+                place = f"{self.path}, line {self._header_line}"
+                raise InputError(f"{place}: unknown column '{close[0]}'. Did you mean '{name}'?")
         while not self._columns[-1]:
             self._columns.pop()
         if repeated := [name for name in self._columns if name and self._columns.count(name) > 1]:

@@ -79,7 +79,7 @@ def read_workload(path: Path) -> Workload:
             raise ValueError(f"start {start:.0f} is over 31 days; it counts milliseconds from the workload's start")
         return app, start, row.number("duration", default=math.nan), numbers.setdefault(variant_in(row), len(numbers))
 
-    sheet = Sheet(path, required=("app", "start", "query"), free_text="range")
+    sheet = Sheet(path, required=("app", "start", "query"), optional=("range",), free_text="range")
     app, start, duration, variant = np.array(sheet.parse(parse)).T
     header = _read_header(sheet, apps=int(app.max()) + 1)
     if header.lead_in > np.rint(start.max()) / 1000:
