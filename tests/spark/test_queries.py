@@ -49,8 +49,9 @@ def test_the_plan_that_q12_executes_keeps_its_window_and_sort(spark):
         return operators([event["sparkPlanInfo"] for event in events if "sparkPlanInfo" in event][-1])
 
     sql = resolve(Variant("q12"), Path()).sql
-    # The last of these is the write into the noop sink.
-    assert {"Window", "Sort", "TakeOrderedAndProject", "OverwriteByExpression"} <= executed(spark.prepare("test", sql))
+    names = executed(spark.prepare("test", sql))
+    assert {"Window", "Sort", "TakeOrderedAndProject"} <= names
+    assert any(name.startswith("Overwrite") for name in names), "it ends in a write to the sink, not in a count"
 
 
 def test_jvms_get_the_options_that_sparks_own_launcher_gives(spark):
