@@ -1,20 +1,18 @@
 """What tests of several packages share."""
 
-import json
 import os
 import subprocess
-import sys
 import time
 
 import pytest
 
+from benchmarks.runs import COMMAND
 from sharebench.experiments.targets.local.machine import Machine
 from sharebench.model.errors import InputError
 from sharebench.model.layout import Cluster
 
 THESIS_CLUSTER = Cluster(nodes=6, cores_per_node=4, heap_per_node_mib=24 * 1024, slots_per_core=2, driver_heap_mib=1024)
 SMALL_CLUSTER = Cluster(nodes=2, cores_per_node=1, heap_per_node_mib=2048, slots_per_core=2, driver_heap_mib=1024)
-COMMAND = (sys.executable, "-m", "sharebench")
 
 
 def problems_of(function, *arguments, **keywords):
@@ -27,10 +25,6 @@ def written(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode())
     return path
-
-
-def stack_file(path, **config):
-    return written(path, json.dumps({"config": {f"sharebench:{name}": value for name, value in config.items()}}))
 
 
 def sharebench(*arguments, cwd=None, **environment):

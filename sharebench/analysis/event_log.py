@@ -45,7 +45,6 @@ class EventLog:
     tasks: list[Task] = field(default_factory=list)
     executors: dict[str, Executor] = field(default_factory=dict)
     broken_lines: int = 0
-    ended: bool = False
 
     def tasks_of(self, group_prefix: str) -> list[Task]:
         stages = {stage for job in self.jobs if job.group.startswith(group_prefix) for stage in job.stages}
@@ -115,15 +114,11 @@ class _ExecutorRemoved(_Event):
     removed_reason: str | None = None
 
 
-class _ApplicationEnd(_Event):
-    pass
-
-
 class _AnyEvent(_Part):
     event: str
 
 
-_Known = _JobStart | _TaskEnd | _ExecutorAdded | _ExecutorRemoved | _ApplicationEnd
+_Known = _JobStart | _TaskEnd | _ExecutorAdded | _ExecutorRemoved
 _KNOWN_NAMES = {kind.__struct_config__.tag for kind in _Event.__subclasses__()}
 _decode_known = msgspec.json.Decoder(_Known).decode
 _decode_any = msgspec.json.Decoder(_AnyEvent).decode
@@ -166,5 +161,3 @@ def _apply(event: _Known, log: EventLog) -> None:
             )
         case _ExecutorRemoved(time, name, reason) if name in log.executors:
             log.executors[name].removed, log.executors[name].reason = time, reason or ""
-        case _ApplicationEnd():
-            log.ended = True

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
+from benchmarks.runs import stack_file
 from tests.analysis.folders import add_run, new_sweep
-from tests.support import sharebench, stack_file, written
+from tests.support import sharebench, written
 
 
 @pytest.mark.parametrize("kind", ["random", "constant", "bursty"])

@@ -6,11 +6,12 @@ import subprocess
 
 import pytest
 
+from benchmarks.runs import COMMAND
 from sharebench.experiments import tpcds
 from sharebench.experiments.cache import CACHE_VARIABLE
 from sharebench.experiments.dataset import Dataset
 from sharebench.generator.ranges import DATE_COLUMNS
-from tests.support import COMMAND, problems_of, wait_for
+from tests.support import problems_of, wait_for
 
 
 @pytest.fixture(autouse=True)

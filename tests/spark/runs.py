@@ -6,9 +6,10 @@ from contextlib import suppress
 
 import psutil
 
+from benchmarks.runs import COMMAND, stack_file
 from sharebench.analysis.summary import summarise
 from sharebench.model.store import SweepFolder
-from tests.support import COMMAND, stack_file, written
+from tests.support import written
 
 SIZE = ("--nodes", "2", "--cores-per-node", "1", "--heap-per-node", "1g", "--scale-factor", "1")
 
