@@ -54,6 +54,8 @@ class ControlPlane:
 
     def stop_node(self, node: str) -> None:
         """As a power cut would. `unshare` returns once the node's first process, and so every other, is gone."""
+        if node not in network.NODES:
+            raise ValueError(f"there is no node {node}")
         if unshare := self._nodes.pop(node, None):
             for first_process in psutil.Process(unshare.pid).children():
                 first_process.kill()
