@@ -13,7 +13,7 @@ import time
 import msgspec
 
 from benchmarks.rig import standalone, tables_at
-from sharebench.experiments.tpcds import TABLES
+from sharebench.model.tpcds import TABLES
 
 TRIALS = 3
 TABLE_SETS = {

@@ -11,18 +11,17 @@ from pathlib import Path
 
 import msgspec
 
-from sharebench.experiments.cache import CACHE_VARIABLE, cache_folder, check_cache, exclusive
+from sharebench.app.tables import check_rows, generator_command, rows_and_schema
 from sharebench.experiments.processes import ProcessGroup, log_tail
-from sharebench.experiments.tpcds import TABLES, estimated_mebibytes, expected_rows
+from sharebench.model.cache import CACHE_VARIABLE, cache_folder, check_cache, exclusive
 from sharebench.model.errors import InputError, Problems, did_you_mean
 from sharebench.model.files import MIB, nearest_existing, write_text
 from sharebench.model.job_set import Table
+from sharebench.model.tpcds import GENERATOR, TABLES, estimated_mebibytes
 from sharebench.model.units import gibibytes
 
-_GENERATOR = "tpcgen-cli"
 _MANIFEST = "_manifest.json"  # Spark passes over names that start with an underscore.
 _MEBIBYTES_IN_A_FILE = 1024
-_SPARK_TYPES = {"int32": "INT", "int64": "BIGINT", "date32[day]": "DATE", "string_view": "STRING"}
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -37,7 +36,7 @@ class Dataset:
 
     @property
     def folder(self) -> Path:
-        return cache_folder() / "data" / f"tpcds-{metadata.version(_GENERATOR)}" / f"scale-{self.scale_factor:g}"
+        return cache_folder() / "data" / f"tpcds-{metadata.version(GENERATOR)}" / f"scale-{self.scale_factor:g}"
 
     def manifest(self, table: str) -> Manifest | None:
         """None unless the table's files are all there, at the sizes that they had when they were checked."""
@@ -89,10 +88,9 @@ class Dataset:
 
     def _make(self, table: str, tell: Callable[[str, float], None]) -> Manifest:
         parts = math.ceil(self._mebibytes(table) / _MEBIBYTES_IN_A_FILE)
-        flags = [f"--scale-factor={self.scale_factor}", f"--tables={table}", f"--parts={parts}", "--output-dir=."]
         with ProcessGroup() as processes:
             staged, log = processes.scratch / table, processes.scratch / "generator.log"
-            generator = processes.start(table, [_generator_program(), "tpcds", "parquet", *flags], log)
+            generator = processes.start(table, generator_command(table, self.scale_factor, parts), log)
             while generator.returncode is None:
                 with suppress(FileNotFoundError):  # The generator renames a file as it finishes it.
                     written = sum(file.stat().st_size for file in staged.glob("*")) / MIB
@@ -100,7 +98,7 @@ class Dataset:
                 with suppress(subprocess.TimeoutExpired):
                     generator.wait(0.25)
             if generator.returncode:
-                raise InputError(f"{_GENERATOR} could not make {table} (exit {generator.returncode}):\n{log_tail(log)}")
+                raise InputError(f"{GENERATOR} could not make {table} (exit {generator.returncode}):\n{log_tail(log)}")
             manifest = self._inspect(staged)
             write_text(staged / _MANIFEST, msgspec.json.encode(manifest).decode())
             shutil.rmtree(self.folder / table, ignore_errors=True)
@@ -108,28 +106,11 @@ class Dataset:
         return manifest
 
     def _inspect(self, folder: Path) -> Manifest:
-        import pyarrow.parquet  # Slow to import, and a cached table does without it.
-
         sizes = _file_sizes(folder)
-        rows = sum(pyarrow.parquet.read_metadata(folder / name).num_rows for name in sizes)
-        least, most = expected_rows(folder.name, self.scale_factor)
-        if not least <= rows <= most:
-            raise InputError(
-                f"{_GENERATOR} made {rows:,} rows of {folder.name}, where scale factor {self.scale_factor:g} should "
-                f"give {least:,} to {most:,.0f}. Install ShareBench again."
-            )
-        schema = pyarrow.parquet.read_schema(folder / min(sizes))
-        return Manifest(rows, ", ".join(f"{column.name} {_spark_type(str(column.type))}" for column in schema), sizes)
-
-
-def _spark_type(arrow_type: str) -> str:
-    return _SPARK_TYPES.get(arrow_type) or arrow_type.replace("decimal128", "DECIMAL")
+        files = [rows_and_schema(folder / name) for name in sizes]
+        check_rows(folder.name, self.scale_factor, rows := sum(rows for rows, _ in files))
+        return Manifest(rows, files[0][1], sizes)
 
 
 def _file_sizes(folder: Path) -> dict[str, int]:
     return {file.name: file.stat().st_size for file in folder.glob("*.parquet")}
-
-
-def _generator_program() -> str:
-    """Found through its package, since the environment's scripts need not be on PATH."""
-    return next(str(file.locate()) for file in metadata.files(_GENERATOR) or () if file.name == _GENERATOR)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sharebench.experiments.cache import cache_folder
+from sharebench.model.cache import cache_folder
 
 # The user's own Spark and Java settings would change the experiment without leaving a record.
 _FOREIGN_VARIABLES = ("SPARK_", "PYSPARK_", "_PYSPARK_", "HADOOP_", "YARN_", "JAVA_TOOL_", "_JAVA_", "JDK_JAVA_")

@@ -27,6 +27,7 @@ RUN pip install --no-cache-dir --disable-pip-version-check \
 COPY jars.txt fetch_jars.py /opt/sharebench/
 RUN python /opt/sharebench/fetch_jars.py /opt/sharebench/jars.txt "$SPARK_HOME/jars"
 COPY jars/ /opt/sharebench/spark/jars/
+RUN ls "$SPARK_HOME"/jars/*.jar >"$SPARK_HOME/class-path"
 
 # Training sees only the modules that it imports, so that a change to any other keeps this slow layer.
 COPY training/ /opt/sharebench/source/

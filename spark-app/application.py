@@ -84,10 +84,15 @@ class Application:
 
     def open_tables(self, tables: Sequence[Table]) -> None:
         for table in tables:
-            location = table.location.replace("\\", "\\\\").replace("'", "\\'")
-            self._session.sql(
-                f"CREATE TEMPORARY VIEW `{table.name}` ({table.schema}) USING parquet OPTIONS (path '{location}')"
-            )
+            if table.location:
+                self._session.sql(f"CREATE TEMPORARY VIEW {_definition(table)}")
+            elif not self._session.table(table.name).inputFiles():  # Listing them shows a wrong key before the run.
+                raise RuntimeError(f"the table {table.name} has no files in the object store")
+
+    def register_tables(self, database: str, tables: Sequence[Table]) -> None:
+        self._session.sql(f"CREATE DATABASE IF NOT EXISTS `{database}`")
+        for table in tables:
+            self._session.sql(f"CREATE TABLE IF NOT EXISTS `{database}`.{_definition(table)}")
 
     def prepare(self, group: str, sql: str) -> Callable[[], None]:
         """Ready the calling thread to run `sql`, with its jobs marked as `group`."""
@@ -134,6 +139,11 @@ class Application:
 
     def stop(self) -> None:
         self._context.stop()
+
+
+def _definition(table: Table) -> str:
+    location = table.location.replace("\\", "\\\\").replace("'", "\\'")
+    return f"`{table.name}` ({table.schema}) USING parquet OPTIONS (path '{location}')"
 
 
 def _texts(scala_collection: Any) -> list[str]:

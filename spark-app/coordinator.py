@@ -8,8 +8,9 @@ import asyncio
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from pathlib import Path
+from typing import Any, Protocol
 
 import msgspec
 
@@ -20,7 +21,7 @@ from sharebench.app.remote import Expected, JobSetError, RemoteDriver, accept_dr
 from sharebench.app.warm_up import warm_up
 from sharebench.model import job_set
 from sharebench.model.job_set import JobSetSpec, RunSpec
-from sharebench.model.records import DriverTiming, Timing, WarmUp
+from sharebench.model.records import DriverTiming, NodeReading, Timing, WarmUp
 from sharebench.model.rows import append_rows
 from sharebench.model.store import SweepFolder
 
@@ -28,30 +29,53 @@ _EXECUTOR_PATIENCE = 180.0
 _RELEASE_PATIENCE = 15.0
 
 
+class Nodes(Protocol):
+    """Workers that are other machines than the drivers'."""
+
+    async def require_nodes(self) -> Sequence[NodeReading]:
+        """Every worker, once all are ready."""
+
+    async def read_nodes(self) -> Sequence[NodeReading]:
+        """Those that answer."""
+
+
 class Coordinator:
-    def __init__(self, spec: JobSetSpec, folder: SweepFolder, tell: Callable[[job_set.Progress], None]) -> None:
-        self._spec, self._folder, self._tell = spec, folder, tell
+    def __init__(
+        self,
+        spec: JobSetSpec,
+        folder: SweepFolder,
+        tell: Callable[[job_set.Progress], None],
+        nodes: Nodes | None = None,
+    ) -> None:
+        self._spec, self._folder, self._tell, self._nodes = spec, folder, tell, nodes
         self._drivers: Sequence[RemoteDriver] = ()
         self._run = ""
         self._ended = 0
 
-    async def conduct(self, host: str, port: int, token: str) -> bool:
-        """Run the job set, and say whether it came to its end."""
+    async def conduct(self, host: str, port: int, token: str, duties: Iterable[Coroutine[Any, Any, None]] = ()) -> bool:
+        """Run the job set, and say whether it came to its end. `duties` run beside it, and may fail it."""
         try:
-            self._drivers = await accept_drivers(
-                host, port, len(self._spec.apps), token, lambda port: self._tell(job_set.Listening(port))
-            )
             async with asyncio.TaskGroup() as tasks:
+                beside = [tasks.create_task(duty) for duty in duties]
+                self._drivers = await accept_drivers(
+                    host, port, len(self._spec.apps), token, lambda port: self._tell(job_set.Listening(port))
+                )
                 for driver in self._drivers:
                     tasks.create_task(driver.listen(self._store))
                 await self._lead()
+                for task in beside:
+                    task.cancel()
         except* (JobSetError, OSError) as errors:
-            self._tell(job_set.Failed(str(errors.exceptions[0])))
+            first = errors.exceptions[0]
+            details = (first.app, first.last_lines) if isinstance(first, JobSetError) else ()
+            self._tell(job_set.Failed(str(first), *details))
         else:
             return True
         return False
 
     async def _lead(self) -> None:
+        if self._nodes:
+            await self._nodes.require_nodes()
         self._tell(job_set.Phase("starting Spark"))
         await self._start_applications()
         await self._require_idle()
@@ -66,7 +90,8 @@ class Coordinator:
 
     async def _start_applications(self) -> None:
         spec = self._spec
-        await self._ask_each([protocol.Launch(app.spark_properties, spec.statements) for app in spec.apps], Done)
+        launches = [protocol.Launch(app.spark_properties, spec.statements, app.executor_template) for app in spec.apps]
+        await self._ask_each(launches, Done)
         # One by one, in the plan's shuffled order, since the standalone master favours the first.
         for app in spec.registration_order:
             await self._drivers[app].ask(protocol.Register(), Done)
@@ -76,6 +101,7 @@ class Coordinator:
         folder = self._folder.run(run.id)
         self._run, self._ended = run.id, 0
         await self._ask_each([protocol.Prepare(run.id, each, self._spec.query_timeout) for each in run.arrivals], Done)
+        nodes_before = tuple(await self._nodes.require_nodes()) if self._nodes else ()
         probes = await self._probe()
         clocks = [await driver.clock_offsets() for driver in self._drivers]
 
@@ -91,7 +117,8 @@ class Coordinator:
             )
             for app, clock in enumerate(clocks)
         ]
-        folder.write_timing(Timing(start_epoch=start + own_epoch, drivers=tuple(drivers)))
+        timing = Timing(start_epoch=start + own_epoch, drivers=tuple(drivers), nodes_before=nodes_before)
+        folder.write_timing(timing)
         self._tell(job_set.RunStarted(run.id, start + own_epoch))
         longest = max(each[-1].scheduled for each in run.arrivals if each) + self._spec.query_timeout
         await self._ask_each([protocol.Start(start + clock.monotonic) for clock in clocks], Done, takes=longest)
@@ -103,11 +130,14 @@ class Coordinator:
             driver.model_copy(update={"probe_after": probe, "clock_shift": shift})
             for driver, probe, shift in zip(drivers, await self._probe(), shifts, strict=True)
         ]
+        nodes_after = tuple(await self._nodes.read_nodes()) if self._nodes else ()
         self._tell(job_set.Phase("waiting until idle"))
         # So that the run shows its executors being given back. If they are not, only the next run suffers.
         await self._await_idle(_RELEASE_PATIENCE)
         await self._ask_all(protocol.SendEvents(), Done)
-        folder.write_timing(Timing(start_epoch=start + own_epoch, drivers=tuple(drivers), ended=ended))
+        folder.write_timing(
+            timing.model_copy(update={"drivers": tuple(drivers), "ended": ended, "nodes_after": nodes_after})
+        )
         self._tell(job_set.RunSaved(run.id))
 
     async def _await_idle(self, patience: float) -> list[protocol.Holds]:
@@ -148,12 +178,14 @@ class Coordinator:
                     log.write(data)
 
 
+def print_progress(progress: job_set.Progress) -> None:
+    print(msgspec.json.encode(progress).decode(), flush=True)
+
+
 def main(spec_file: str, folder: str, host: str, port: str) -> None:
     spec = msgspec.json.decode(Path(spec_file).read_bytes(), type=JobSetSpec)
-    coordinator = Coordinator(
-        spec, SweepFolder(Path(folder)), lambda progress: print(msgspec.json.encode(progress).decode(), flush=True)
-    )
-    sys.exit(0 if asyncio.run(coordinator.conduct(host, int(port), os.environ[protocol.TOKEN_VARIABLE])) else 1)
+    coordinator = Coordinator(spec, SweepFolder(Path(folder)), print_progress)
+    sys.exit(0 if asyncio.run(coordinator.conduct(host, int(port), os.environ[job_set.TOKEN_VARIABLE])) else 1)
 
 
 if __name__ == "__main__":

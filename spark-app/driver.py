@@ -1,7 +1,6 @@
 """One app's driver: `python -m sharebench.app.driver HOST PORT APP`. It does what the coordinator says."""
 
 import gc
-import hashlib
 import itertools
 import os
 import queue
@@ -18,8 +17,9 @@ import msgspec
 from sharebench.app import protocol
 from sharebench.app.application import Application, Jvm, keep_data_libraries_out
 from sharebench.app.dispatch import Dispatcher
+from sharebench.app.probe import probe_seconds
 from sharebench.app.wake_up import ask_for_real_time
-from sharebench.model.job_set import Arrival, Statement
+from sharebench.model.job_set import TOKEN_VARIABLE, Arrival, Statement
 from sharebench.model.rows import ExecutorRow
 
 _SAMPLE_SECONDS = 0.2
@@ -29,8 +29,7 @@ class Link:
     """The connection to the coordinator. Without it nothing is recorded, so its loss ends the process."""
 
     def __init__(self, host: str, port: int) -> None:
-        self._socket = socket.create_connection((host, port))
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket = _connect(host, port)
         self._sending = threading.Lock()
         self.commands: queue.SimpleQueue[protocol.Command] = queue.SimpleQueue()
         threading.Thread(target=self._receive, daemon=True).start()
@@ -67,8 +66,11 @@ class Driver:
 
     def obey(self, command: protocol.Command) -> protocol.Reply:
         match command:
-            case protocol.Launch(properties, statements):
+            case protocol.Launch(properties, statements, template):
                 self._statements = statements
+                if template:
+                    (file := self._scratch / "executor.yaml").write_text(template)
+                    properties = {**properties, "spark.kubernetes.executor.podTemplateFile": str(file)}
                 self._jvm = Jvm(properties, self._scratch)
                 self._jvm.connect()
             case protocol.Register():
@@ -83,7 +85,7 @@ class Driver:
             case protocol.WarmUpPass(statements, timeout):
                 return self._warm_up(statements, timeout)
             case protocol.Probe():
-                return protocol.Took(min(_time_fixed_work() for _ in range(10)))
+                return protocol.Took(probe_seconds())
             case protocol.Ping():
                 return protocol.Clocks(time.monotonic(), time.time())
             case protocol.Prepare():
@@ -149,10 +151,24 @@ class Driver:
             self._link.send(protocol.Events(data))
 
 
-def _time_fixed_work() -> float:
-    began = time.thread_time()
-    hashlib.pbkdf2_hmac("sha512", b"speed", b"probe", 10_000)
-    return time.thread_time() - began
+def _connect(host: str, port: int) -> socket.socket:
+    """On Kubernetes the coordinator starts beside the drivers, and may be the later."""
+    deadline = time.monotonic() + protocol.CONNECT_PATIENCE
+    while True:
+        try:
+            connection = socket.create_connection((host, port), timeout=1)
+        except OSError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+        else:
+            connection.settimeout(None)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            # A Service's proxy forgets a connection that is idle for some minutes.
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            if sys.platform == "linux":
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 60)
+            return connection
 
 
 def _give_up(link: Link, error: Exception) -> None:
@@ -164,7 +180,7 @@ def _give_up(link: Link, error: Exception) -> None:
 def main(host: str, port: str, app: str) -> None:
     keep_data_libraries_out()
     link = Link(host, int(port))
-    link.send(protocol.Hello(int(app), os.environ.pop(protocol.TOKEN_VARIABLE)))
+    link.send(protocol.Hello(int(app), os.environ.pop(TOKEN_VARIABLE)))
     with tempfile.TemporaryDirectory(prefix="driver-") as scratch:
         driver = Driver(int(app), link, Path(scratch))
         command = None

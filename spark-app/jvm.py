@@ -36,7 +36,9 @@ def spark_home() -> Path:
 
 
 def class_path() -> str:
-    return str(spark_home() / "jars" / "*")
+    """An image lists its jars: Java expands `*` in the disk's order, and a class-data archive holds for one order."""
+    listing = spark_home() / "class-path"
+    return os.pathsep.join(listing.read_text().splitlines()) if listing.exists() else str(spark_home() / "jars" / "*")
 
 
 def java_command(java_home: Path, options: Sequence[str], main_class: str, extra_class_path: str = "") -> list[str]:

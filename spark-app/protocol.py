@@ -10,7 +10,7 @@ import msgspec
 from sharebench.model.job_set import Arrival, Statement, Table
 from sharebench.model.rows import ExecutorRow, QueryRow
 
-TOKEN_VARIABLE = "SHAREBENCH_TOKEN"
+CONNECT_PATIENCE = 600.0
 LENGTH = struct.Struct("!I")
 
 
@@ -28,6 +28,7 @@ class Launch(Message, frozen=True):
 
     spark_properties: dict[str, str]
     statements: list[Statement]
+    executor_template: str = ""
 
 
 class Register(Message, frozen=True):

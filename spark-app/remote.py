@@ -13,15 +13,18 @@ from sharebench.app import protocol
 
 _HELLO_BYTES = 1024
 _PINGS = 16
-# These only bound a failure: every step goes on as soon as it can.
-_CONNECT_PATIENCE = 600.0
+# This only bounds a failure: every step goes on as soon as it can.
 _REPLY_PATIENCE = 300.0
 
 Expected = TypeVar("Expected", bound=protocol.Reply)
 
 
 class JobSetError(Exception):
-    """The job set cannot go on."""
+    """The job set cannot go on. `app` is whose driver failed."""
+
+    def __init__(self, reason: str, app: int | None = None, last_lines: str = "") -> None:
+        super().__init__(reason)
+        self.app, self.last_lines = app, last_lines
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class RemoteDriver:
         try:
             reply = await asyncio.wait_for(self._replies.get(), takes + _REPLY_PATIENCE)
         except TimeoutError:
-            raise JobSetError(f"the driver of app {self.app} was silent for {takes + _REPLY_PATIENCE:.0f} s") from None
+            raise self._error(f"was silent for {takes + _REPLY_PATIENCE:.0f} s") from None
         assert isinstance(reply, expected)
         return reply
 
@@ -61,7 +64,7 @@ class RemoteDriver:
             while True:
                 message = await _receive(self._reader, protocol.Reply | protocol.Measurement)
                 if isinstance(message, protocol.Error):
-                    raise JobSetError(f"the driver of app {self.app} failed: {message.cause}")
+                    raise self._error(f"failed: {message.cause}")
                 if isinstance(message, protocol.Measurement):
                     on_measurement(self.app, message)
                 else:
@@ -69,7 +72,7 @@ class RemoteDriver:
                     if self._stopping:
                         return
         except (asyncio.IncompleteReadError, ConnectionError):
-            raise JobSetError(f"the driver of app {self.app} went away") from None
+            raise self._error("went away") from None
         finally:
             self._writer.close()
 
@@ -82,6 +85,9 @@ class RemoteDriver:
             half = (time.monotonic() - sent) / 2
             readings.append(ClockOffsets(clocks.monotonic - sent - half, clocks.epoch - sent - half, half))
         return min(readings, key=lambda reading: reading.error)
+
+    def _error(self, happened: str) -> JobSetError:
+        return JobSetError(f"the driver of app {self.app} {happened}", self.app)
 
 
 async def accept_drivers(
@@ -107,10 +113,10 @@ async def accept_drivers(
     server = await asyncio.start_server(greet, host, port)
     try:
         on_port(server.sockets[0].getsockname()[1])
-        await asyncio.wait_for(complete.wait(), _CONNECT_PATIENCE)
+        await asyncio.wait_for(complete.wait(), protocol.CONNECT_PATIENCE)
     except TimeoutError:
         raise JobSetError(
-            f"only {len(drivers)} of {apps} drivers had started after {_CONNECT_PATIENCE:.0f} s"
+            f"only {len(drivers)} of {apps} drivers had started after {protocol.CONNECT_PATIENCE:.0f} s"
         ) from None
     finally:
         server.close()

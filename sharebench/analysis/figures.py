@@ -13,7 +13,6 @@ from msgspec import structs
 from sharebench.analysis.metrics import latencies
 from sharebench.analysis.run import Run
 from sharebench.analysis.summary import Result
-from sharebench.model.layout import node_name
 from sharebench.model.rows import ALL_NODES, QueryRow
 
 MAX_BARS = 1500
@@ -118,7 +117,7 @@ def _placement(run: Run, time: alt.Scale, by_app: alt.Color, until: float) -> al
         {"app": f"app {each.app}", "node": each.executor.node, "from": each.added, "to": min(each.removed, until)}
         for each in run.holdings
     ]
-    nodes = [node_name(node) for node in range(run.record.cluster.nodes)]
+    nodes = list(run.record.workers)
     height = min(300, len(nodes) * (8 + 9 * run.record.planned.apps))
     bars: alt.Chart = _panel(rows, "Executors on each node", height).mark_bar()
     return bars.encode(

@@ -15,6 +15,8 @@ _UNWATCHED_SECONDS = 2.0
 
 
 def foreign_load_faults(run: Run) -> Iterator[str]:
+    if "foreign load" in run.record.unmeasured:
+        return
     samples = [row for row in run.nodes if row.foreign_cores is not None]
     if (
         not samples

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from sharebench.analysis.run import Holding
-from sharebench.model.layout import Layout, node_name
+from sharebench.model.layout import Layout
 
 
-def placement_faults(layout: Layout, holdings: Sequence[Holding]) -> Iterator[str]:
+def placement_faults(layout: Layout, workers: Sequence[str], holdings: Sequence[Holding]) -> Iterator[str]:
     for app, nodes in enumerate(layout.app_nodes):
         own = [holding for holding in holdings if holding.app == app]
         if (at_start := sum(holding.added <= 0 for holding in own)) != layout.min_executors:
@@ -16,7 +16,7 @@ def placement_faults(layout: Layout, holdings: Sequence[Holding]) -> Iterator[st
         for slots in {holding.executor.slots for holding in own} - {layout.executor.slots}:
             yield f"app {app} had an executor of {slots} slots instead of {layout.executor.slots}"
         for node, there in _by_node(own).items():
-            if node not in map(node_name, nodes):
+            if node not in (workers[each] for each in nodes):
                 yield f"app {app} had an executor on {node}, which is not one of its nodes"
             if (peak := _peak(there)) > 1:
                 yield f"app {app} had {peak} executors on {node} at once"

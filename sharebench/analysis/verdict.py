@@ -15,8 +15,8 @@ LAG_FLOOR_SECONDS = 0.05
 CLOCK_SHIFT_SECONDS = 0.25
 SPEED_CHANGE = 2.0
 
-# Spark's executors exit with this code when their heap is full.
-_OUT_OF_MEMORY = re.compile(r"code 52\b")
+# Spark's executors exit with this code when their heap is full. Kubernetes kills one that outgrows its pod.
+_OUT_OF_MEMORY = re.compile(r"code 52\b|OOMKilled")
 
 
 def judge(run: Run, cut_short_by: str | None = None) -> Judgement:
@@ -33,10 +33,11 @@ def judge(run: Run, cut_short_by: str | None = None) -> Judgement:
         *_gaps(run),
         *_first_of([query for query in run.queries if query.status == "failed"], "failed"),
         *(f"{_named(each)} was lost: {each.executor.reason}" for each in lost if each not in exhausted),
-        *(f"wrong placement: {fault}" for fault in placement_faults(run.record.layout, holdings)),
+        *(f"wrong placement: {fault}" for fault in placement_faults(run.record.layout, run.record.workers, holdings)),
         *foreign_load_faults(run),
         *_late_dispatch(measure(run)),
         *_unsteady_drivers(run.timing),
+        *_changed_nodes(run.timing),
     ]
     overloads = [
         *_first_of([query for query in run.queries if query.status == "timeout"], "timed out"),
@@ -75,6 +76,21 @@ def _unsteady_drivers(timing: Timing) -> Iterator[str]:
     for driver in timing.drivers:
         if (driver.clock_shift or 0) > CLOCK_SHIFT_SECONDS:
             yield f"clock skew: the clock of app {driver.app} moved by {driver.clock_shift:.2f} s during the run"
-        before, after = driver.probe_before, driver.probe_after or driver.probe_before
-        if max(before, after) > SPEED_CHANGE * min(before, after):
-            yield f"changed speed: fixed work took {before * 1e3:.1f} ms before the run, and {after * 1e3:.1f} ms after"
+        yield from _changed_speed("", driver.probe_before, driver.probe_after or driver.probe_before)
+
+
+def _changed_nodes(timing: Timing) -> Iterator[str]:
+    afterwards = {node.name: node for node in timing.nodes_after}
+    for before in timing.nodes_before:
+        if not (after := afterwards.get(before.name)):
+            yield f"changed node: {before.name} no longer answered after the run"
+        elif (after.boot_id, after.cpus) != (before.boot_id, before.cpus):
+            yield f"changed node: {before.name} was restarted or given other cores during the run"
+        else:
+            yield from _changed_speed(f" on {before.name}", before.probe, after.probe)
+
+
+def _changed_speed(where: str, before: float, after: float) -> Iterator[str]:
+    if max(before, after) > SPEED_CHANGE * min(before, after):
+        times = f"{before * 1e3:.1f} ms before the run, and {after * 1e3:.1f} ms after"
+        yield f"changed speed: fixed work{where} took {times}"

@@ -18,9 +18,9 @@ def data(
     """
     from sharebench.cli.status import StatusLine
     from sharebench.experiments.dataset import Dataset
-    from sharebench.experiments.tpcds import TABLES
     from sharebench.model.settings import DatasetSettings
     from sharebench.model.strict import flag_name, validate
+    from sharebench.model.tpcds import TABLES
 
     validate(DatasetSettings, {"scale_factor": scale_factor}, flag_name)
     dataset = Dataset(scale_factor)

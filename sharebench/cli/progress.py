@@ -4,9 +4,9 @@ import statistics
 import time
 
 from sharebench.cli.status import StatusLine
-from sharebench.experiments.plan import JobSetPlan, Plan, RunPlan
 from sharebench.model.job_set import Phase, Progress, QueriesEnded, RunStarted
 from sharebench.model.records import Judgement
+from sharebench.planning.plan import JobSetPlan, Plan, RunPlan
 
 _FIRST_GUESS_OF_SET_UP = 60.0
 

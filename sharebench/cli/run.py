@@ -13,9 +13,9 @@ from sharebench.cli.report import report
 from sharebench.model.errors import Problems
 
 if TYPE_CHECKING:
-    from sharebench.experiments.plan import Plan
-    from sharebench.experiments.planning import Request
     from sharebench.model.strict import Location
+    from sharebench.planning.plan import Plan
+    from sharebench.planning.planner import Request
 
 _DEMO_MECHANISMS = ("static", "dynamic", "shared")
 _INTERRUPTED = 130
@@ -42,7 +42,7 @@ def demo(
 
     Makes the data, runs alternating bursts of queries on real Spark under each mechanism, and writes a report.
     """
-    from sharebench.experiments.planning import Request
+    from sharebench.planning.planner import Request
 
     flags = _flags(apps, nodes, cores_per_node, heap_per_node, scale_factor)
     # Two bursts for each app, all of them measured.
@@ -69,7 +69,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run workloads under one or more mechanisms."""
-    from sharebench.experiments.planning import Request
+    from sharebench.planning.planner import Request
 
     flags = _flags(apps, nodes, cores_per_node, heap_per_node, scale_factor)
     _run(Request(mechanisms, workloads or [], seed_or_drawn(seed), flags), out, as_json)
@@ -92,11 +92,11 @@ def _run(request: "Request", out: Path | None, as_json: bool) -> None:
     import shlex
 
     from sharebench.cli.progress import SweepProgress
-    from sharebench.experiments.planning import make_plan
     from sharebench.experiments.sweep import run_sweep
     from sharebench.experiments.targets.local.target import LocalTarget
     from sharebench.model.project import Project
     from sharebench.model.store import SweepFolder
+    from sharebench.planning.planner import make_plan
 
     folder = SweepFolder(out or Path("results", f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}"))
     target = LocalTarget()

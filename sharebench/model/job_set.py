@@ -4,11 +4,15 @@ from typing import Literal
 
 import msgspec
 
+TOKEN_VARIABLE = "SHAREBENCH_TOKEN"  # By which the coordinator knows its drivers.
+
 
 class Table(msgspec.Struct, frozen=True):
+    """A table with no location is in the metastore."""
+
     name: str
-    schema: str  # Stated, since inferring it costs Spark a job for each table.
-    location: str
+    schema: str = ""  # Stated, since inferring it costs Spark a job for each table.
+    location: str = ""
 
 
 class Statement(msgspec.Struct, frozen=True):
@@ -32,6 +36,7 @@ class AppSpec(msgspec.Struct, frozen=True):
     spark_properties: dict[str, str]
     first_pass: list[int]  # The statements to warm up on.
     later_pass: list[int]
+    executor_template: str = ""  # On Kubernetes, a pod as JSON.
 
 
 class Share(msgspec.Struct, frozen=True):
@@ -89,6 +94,14 @@ class RunSaved(msgspec.Struct, frozen=True, tag=True):
 
 class Failed(msgspec.Struct, frozen=True, tag=True):
     reason: str
+    app: int | None = None  # Whose driver failed.
+    last_lines: str = ""
 
 
-Progress = Listening | Phase | RunStarted | QueriesEnded | RunEnded | RunSaved | Failed
+class Storing(msgspec.Struct, frozen=True, tag=True):
+    """The name under which a Kubernetes job set keeps its measurements in the object store."""
+
+    result: str
+
+
+Progress = Storing | Listening | Phase | RunStarted | QueriesEnded | RunEnded | RunSaved | Failed

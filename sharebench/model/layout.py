@@ -9,7 +9,7 @@ from sharebench.model.units import gibibytes, parse_mebibytes
 from sharebench.model.words import counted
 
 MEMORY_OVERHEAD_FACTOR = 0.25
-SYSTEM_MILLICORES = 400
+SYSTEM_MILLICORES = 400  # Left on each node for the drivers and the platform.
 SMALLEST_HEAP_MIB = 512  # Spark refuses to start on less than 450 MiB of usable heap.
 
 
@@ -21,6 +21,7 @@ class Cluster(Strict):
     heap_per_node_mib: int
     slots_per_core: int
     driver_heap_mib: int
+    free_cpu_millis: int | None = None  # Of a node, where its own services have reserved a part.
 
     @property
     def cores(self) -> int:
@@ -80,8 +81,8 @@ def lay_out(mechanism: Mechanism, cluster: Cluster, apps: int) -> Layout:
     node_millis = cluster.cores_per_node * 1000
     app_nodes = (tuple(range(cluster.nodes)),) * apps
     executors_per_node = 1
-    # Over half of what a node has free, so that no second executor fits beside it.
-    cpu_request = node_millis // 2
+    for_executors = max(1, min(cluster.free_cpu_millis or node_millis, node_millis) - SYSTEM_MILLICORES)
+    cpu_request = min(node_millis // 2, for_executors)
 
     match mechanism.layout:
         case "partitioned":
@@ -97,7 +98,7 @@ def lay_out(mechanism: Mechanism, cluster: Cluster, apps: int) -> Layout:
             least = overrides.count("spark.dynamicAllocation.minExecutors", 0, 0, min(share, most))
         case "colocated":
             executors_per_node = apps
-            cpu_request = max(1, (node_millis - SYSTEM_MILLICORES) // apps)
+            cpu_request = max(1, for_executors // apps)
             least = most = overrides.count("spark.executor.instances", cluster.nodes, 1, cluster.nodes)
 
     executor = Executor(

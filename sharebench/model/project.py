@@ -8,13 +8,15 @@ from typing import Any
 
 import sharebench
 from sharebench.model.errors import InputError, Problems, did_you_mean
-from sharebench.model.settings import StackSettings
-from sharebench.model.strict import Location, dotted, flag_name, validate
+from sharebench.model.settings import ProjectSettings, StackSettings
+from sharebench.model.strict import Location, Model, dotted, flag_name, validate
 from sharebench.model.yaml_file import read_mapping
 
 NAMESPACE = "sharebench"
+PLATFORM = "platform"
 SHIPPED = Path(sharebench.__file__).parent
-_STACK_KEYS = ("config", "secretsprovider", "encryptionsalt", "encryptedkey", "environment")
+SECRETS_KEYS = ("secretsprovider", "encryptionsalt", "encryptedkey")
+_STACK_KEYS = ("config", "environment", *SECRETS_KEYS)
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Project:
     file: Path
     stack_folder: Path
     config: Mapping[str, Any]
+    # Inside `pulumi up`, what Pulumi itself made of the files, its flags and its environments.
+    resolved: Mapping[str, Any] | None = None
 
     @classmethod
     def find(cls, start: Path) -> "Project":
@@ -44,18 +48,32 @@ class Project:
         raise InputError(f"{SHIPPED}: has no Pulumi.yaml. Install ShareBench again.")
 
     def mechanisms(self) -> list[str]:
-        return sorted(_stack_name(path) for path in self.stack_folder.glob("Pulumi.*.yaml"))
+        return sorted({_stack_name(path) for path in self.stack_folder.glob("Pulumi.*.yaml")} - {PLATFORM})
+
+    def stack_file(self, name: str) -> Path:
+        return self.stack_folder / f"Pulumi.{name}.yaml"
+
+    def platform(self) -> ProjectSettings:
+        """The platform's stack file is optional."""
+        path = self.stack_file(PLATFORM)
+        return self._settings(ProjectSettings, path, read_mapping(path) if path.exists() else {}, {})
 
     def stack(self, mechanism: str, flags: Mapping[Location, object] = {}) -> Stack:
         """Read a mechanism, given by name or as a path. `flags` replace single fields, from the command line."""
         path = self._stack_path(mechanism)
-        document = read_mapping(path)
+        return Stack(_stack_name(path), path, self._settings(StackSettings, path, read_mapping(path), flags))
+
+    def _settings(
+        self, model: type[Model], path: Path, document: Mapping[Any, Any], flags: Mapping[Location, object]
+    ) -> Model:
         problems = Problems()
         for key in document.keys() - _STACK_KEYS:
             hint = "Settings go under 'config:'." if ":" in str(key) else did_you_mean(str(key), _STACK_KEYS)
             problems.add(f"{path}: {key}: unknown setting. {hint}")
         own = _config(path, document, problems)
-        merged = {**self.config, **own}
+        merged = {**self.config, **own} if self.resolved is None else dict(self.resolved)
+        if "mechanism" not in model.model_fields and "mechanism" not in own:
+            merged.pop("mechanism", None)
         for location, value in flags.items():
             merged = _with_value(merged, location, value)
 
@@ -66,16 +84,16 @@ class Project:
             return f"{self.file if inherited else path}: {NAMESPACE}:{dotted(location).removesuffix('.[key]')}"
 
         with problems.collect():
-            settings = validate(StackSettings, merged, place)
+            settings = validate(model, merged, place)
         problems.raise_any()
-        return Stack(_stack_name(path), path, settings)
+        return settings
 
     def _stack_path(self, mechanism: str) -> Path:
         if mechanism.endswith((".yaml", ".yml")):
             return Path(mechanism)
         if mechanism not in (known := self.mechanisms()):
             raise InputError(f"{self.stack_folder}: has no mechanism '{mechanism}'. {did_you_mean(mechanism, known)}")
-        return self.stack_folder / f"Pulumi.{mechanism}.yaml"
+        return self.stack_file(mechanism)
 
 
 def _stack_name(path: Path) -> str:

@@ -4,12 +4,13 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from sharebench.model.layout import Cluster, Layout
+from sharebench.model.layout import Cluster, Layout, node_name
 from sharebench.model.strict import Strict
 
 FORMAT_VERSION = 1
 
 Verdict = Literal["valid", "overloaded", "spoiled"]
+Measure = Literal["foreign load", "network"]
 
 
 class PlannedRun(Strict):
@@ -54,6 +55,12 @@ class RunRecord(Strict):
     verdict: Verdict | None = None
     reasons: tuple[str, ...] = ()
     spark_properties: tuple[dict[str, str], ...] = ()  # For each app.
+    node_names: tuple[str, ...] = ()  # Where the workers have names of their own.
+    unmeasured: tuple[Measure, ...] = ()  # What the target was not allowed to see.
+
+    @property
+    def workers(self) -> tuple[str, ...]:
+        return self.node_names or tuple(map(node_name, range(self.cluster.nodes)))
 
 
 class WarmUp(Strict):
@@ -71,9 +78,39 @@ class DriverTiming(Strict):
     clock_shift: float | None = None  # How far the driver's clocks surely moved against the coordinator's.
 
 
+class NodeReading(Strict):
+    """What the agent on a Kubernetes node says of it."""
+
+    name: str
+    boot_id: str
+    processor: str
+    system: str
+    cpus: tuple[int, ...]  # That its pods may run on.
+    machine_cpus: int
+    probe: float
+    clock_offset: float  # Its wall clock less the coordinator's.
+
+
 class Timing(Strict):
     """timing.json, which the coordinator writes at the run's start and again at its end."""
 
     start_epoch: float
     drivers: tuple[DriverTiming, ...]
     ended: float | None = None
+    nodes_before: tuple[NodeReading, ...] = ()
+    nodes_after: tuple[NodeReading, ...] = ()  # Without those that did not answer.
+
+
+class PodRecord(Strict):
+    uid: str
+    name: str
+    role: str
+    node: str
+
+
+class Outcome(Strict):
+    """outcome.json, which the coordinator of a Kubernetes job set writes as it ends."""
+
+    failure: str | None
+    pods: tuple[PodRecord, ...]  # The job set's and the platform's.
+    node_changes: dict[str, tuple[float, ...]]  # When each node was seen to join or to leave.

@@ -53,10 +53,14 @@ class NodeRow(msgspec.Struct, frozen=True):
     node: str
     cores: int
     busy_cores: float
-    executor_cores: float
+    executor_cores: float | None
     harness_cores: float | None
     foreign_cores: float | None
     memory_mib: float
+    disk_read_mib_s: float | None = None
+    disk_write_mib_s: float | None = None
+    received_mib_s: float | None = None
+    sent_mib_s: float | None = None
 
 
 AnyRow = TypeVar("AnyRow", QueryRow, ExecutorRow, NodeRow)

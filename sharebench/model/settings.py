@@ -5,7 +5,19 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from sharebench.model.strict import Strict
+from sharebench.model.errors import did_you_mean
+from sharebench.model.platform_settings import (
+    ImageSettings,
+    InfluxDBSettings,
+    KubernetesSettings,
+    MetastoreSettings,
+    MinIOSettings,
+    PodSettings,
+    S3Settings,
+    TelegrafSettings,
+)
+from sharebench.model.strict import Strict, as_text
+from sharebench.model.tpcds import TABLES
 from sharebench.model.units import Mebibytes, Seconds
 
 MAX_APPS = 1000
@@ -16,7 +28,8 @@ AppCount = Annotated[int, Field(ge=1, le=MAX_APPS)]
 
 # The harness cannot reach, identify or judge a run if these change.
 _RESERVED = re.compile(
-    r"spark\.(master|remote|app\.(name|id)|submit\.deployMode|authenticate(\.secret)?|dynamicAllocation\.enabled"
+    r"spark\.(master|remote|app\.(name|id)|submit\.deployMode|authenticate(\.secret.*)?|dynamicAllocation\.enabled"
+    r"|kubernetes\.(namespace|driver\.pod\.name|executor\.podTemplateFile)"
     r"|eventLog\.(enabled|dir|compress|rolling\.enabled))"
 )
 
@@ -29,12 +42,15 @@ def _property_name(name: str) -> str:
     return name
 
 
-def _property_value(value: object) -> object:
-    return str(value).lower() if isinstance(value, bool | int | float) else value
+def _table_name(name: str) -> str:
+    if name.lower() not in TABLES:
+        raise ValueError(f"TPC-DS has no table '{name}'. {did_you_mean(name, TABLES)}".removesuffix("."))
+    return name.lower()
 
 
+TableName = Annotated[str, AfterValidator(_table_name)]
 PropertyName = Annotated[str, AfterValidator(_property_name)]
-PropertyValue = Annotated[str, BeforeValidator(_property_value)]
+PropertyValue = Annotated[str, BeforeValidator(as_text)]
 
 
 class Mechanism(Strict):
@@ -56,18 +72,34 @@ class ClusterSettings(Strict):
 
 class DatasetSettings(Strict):
     scale_factor: Annotated[float, Field(ge=0.001, le=MAX_SCALE_FACTOR)] | None = None
+    # What a Kubernetes platform makes. The local target makes each table when it is needed.
+    tables: Annotated[tuple[TableName, ...], Field(strict=False, min_length=1)] = tuple(TABLES)
 
 
-class StackSettings(Strict):
-    """One mechanism's stack file, over the project's settings."""
+class ProjectSettings(Strict):
+    """What Pulumi.yaml may set for all stacks. The platform's stack file, over those, has the same form."""
 
-    mechanism: Mechanism
     apps: AppCount = 2
+    seed: Annotated[int, Field(ge=0)] = 0  # Of `up`, which must plan the same job set each time.
     workloads: Annotated[tuple[str, ...], Field(strict=False)] = ()
     query_timeout: Seconds = 600.0
     warm_up_cap: Seconds = 120.0
     cluster: ClusterSettings = ClusterSettings()
     dataset: DatasetSettings = DatasetSettings()
+    kubernetes: KubernetesSettings | None = None
+    pods: PodSettings = PodSettings()
+    image: ImageSettings = ImageSettings()
+    minio: MinIOSettings = MinIOSettings()
+    s3: S3Settings | None = None
+    metastore: MetastoreSettings = MetastoreSettings()
+    influxdb: InfluxDBSettings = InfluxDBSettings()
+    telegraf: TelegrafSettings = TelegrafSettings()
+
+
+class StackSettings(ProjectSettings):
+    """One mechanism's stack file, over the project's settings."""
+
+    mechanism: Mechanism
 
     def shrunk(self, time_scale: float) -> "StackSettings":
         """The time-outs that go with a workload whose times were multiplied by `time_scale`."""

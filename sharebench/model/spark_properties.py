@@ -47,6 +47,8 @@ def _tuning(cluster: Cluster) -> dict[str, str]:
         # clearing and collecting them is then much of a short query.
         "spark.buffer.pageSize": "2m",
         "spark.sql.catalogImplementation": "in-memory",
+        # No executor is nearer to the data than another, so a task has nothing to wait for.
+        "spark.locality.wait": "0",
         "spark.sql.ui.explainMode": "simple",
         "spark.executor.memoryOverheadFactor": str(MEMORY_OVERHEAD_FACTOR),
         "spark.ui.enabled": "false",

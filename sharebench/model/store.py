@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from sharebench.model.errors import InputError
 from sharebench.model.files import MIB, check_writable, read_text, write_text
-from sharebench.model.records import FORMAT_VERSION, Judgement, RunRecord, SweepRecord, Timing
+from sharebench.model.records import FORMAT_VERSION, Judgement, Outcome, RunRecord, SweepRecord, Timing
 from sharebench.model.strict import Model, Strict, dotted
 
 
@@ -22,6 +23,14 @@ class JobSetFolder:
 
     def event_log(self, app: int) -> Path:
         return self.path / "events" / f"app-{app}.jsonl"
+
+    def read_outcome(self) -> Outcome | None:
+        """None unless the job set ran on Kubernetes, and its coordinator lived to write it."""
+        path = self.path / "outcome.json"
+        return _read(path, Outcome) if path.exists() else None
+
+    def write_outcome(self, outcome: Outcome) -> None:
+        _write(self.path / "outcome.json", outcome)
 
 
 @dataclass(frozen=True)
@@ -54,8 +63,11 @@ class RunFolder:
     def write_record(self, record: RunRecord) -> None:
         _write(self.path / "run.json", record)
 
+    def update_record(self, **fields: object) -> None:
+        self.write_record(self.read_record().model_copy(update=fields))
+
     def write_verdict(self, judgement: Judgement) -> None:
-        self.write_record(self.read_record().model_copy(update=dict(judgement)))
+        self.update_record(**dict(judgement))
 
     def read_timing(self) -> Timing | None:
         """None if the run never started."""
@@ -87,9 +99,14 @@ class SweepFolder:
             raise self._taken() from None
         _write(self.path / "sweep.json", record)
 
+    def stamp(self, created: datetime) -> None:
+        """For a plan that was written ahead of its time."""
+        record = self.read_record().model_copy(update={"created": created.isoformat(timespec="seconds")})
+        _write(self.path / "sweep.json", record)
+
     def read_record(self) -> SweepRecord:
         if not (path := self.path / "sweep.json").is_file():
-            raise InputError(f"{self.path}: has no sweep.json. Name the folder that `run` or `demo` wrote.")
+            raise InputError(f"{self.path}: has no sweep.json. Name the folder that `run`, `collect` or `demo` wrote.")
         return _read(path, SweepRecord)
 
     def run(self, run_id: str) -> RunFolder:

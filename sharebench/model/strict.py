@@ -3,7 +3,7 @@
 import re
 import reprlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -30,6 +30,11 @@ def validate(model: type[Model], data: object, place: Callable[[Location], str])
         raise InputError(*(f"{place(found['loc'])}: {_cause(model, found)}" for found in error.errors())) from None
 
 
+def as_text(value: object) -> object:
+    """YAML reads an unquoted `true` or `8` as another type, where Spark and Kubernetes want text."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
 def dotted(location: Location) -> str:
     return ".".join(map(str, location))
 
@@ -53,11 +58,13 @@ def _cause(model: type[BaseModel], found: "ErrorDetails") -> str:
         case "tuple_type":
             return f"should be a list, not {given}."
         case "value_error":
-            return f"{found['ctx']['error']}."
+            return f"{found['ctx']['error']}.".replace("?.", "?")
     return f"{found['msg'].removeprefix('Input ')}, not {given}."
 
 
 def _fields_at(model: type[BaseModel], location: Location) -> list[str]:
     for name in location:
-        model = cast("type[BaseModel]", model.model_fields[str(name)].annotation)
+        if isinstance(name, str):
+            annotation: Any = model.model_fields[name].annotation
+            model = (*get_args(annotation), annotation)[0]  # Of an optional model, or of a list of them.
     return list(model.model_fields)

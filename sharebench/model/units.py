@@ -25,9 +25,14 @@ def parse_mebibytes(value: object) -> int:
     return int(_quantity(value, _MEBIBYTES, "a size with its unit, such as 24g or 512m"))
 
 
+def parse_millicores(value: object) -> int:
+    return round(_quantity(value, {"": 1000, "m": 1}, "cores, such as 2, 0.5 or 500m"))
+
+
 def gibibytes(mebibytes: float) -> str:
     return f"{round(mebibytes / 1024, 2):g} GiB"
 
 
 Seconds = Annotated[float, BeforeValidator(parse_seconds), Field(gt=0, le=7 * 24 * 3600)]
+Millicores = Annotated[int, BeforeValidator(parse_millicores), Field(gt=0)]
 Mebibytes = Annotated[int, BeforeValidator(parse_mebibytes), Field(gt=0)]

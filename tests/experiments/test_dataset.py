@@ -7,10 +7,10 @@ import subprocess
 import pytest
 
 from benchmarks.runs import COMMAND
-from sharebench.experiments import tpcds
-from sharebench.experiments.cache import CACHE_VARIABLE
 from sharebench.experiments.dataset import Dataset
 from sharebench.generator.ranges import DATE_COLUMNS
+from sharebench.model import tpcds
+from sharebench.model.cache import CACHE_VARIABLE
 from tests.support import problems_of, wait_for
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from sharebench.experiments.cache import CACHE_VARIABLE
 from sharebench.experiments.targets.local.java import find_java
+from sharebench.model.cache import CACHE_VARIABLE
 from tests.support import written
 
 

@@ -3,11 +3,11 @@ from contextlib import suppress
 import pytest
 from sqlglot import exp
 
-from sharebench.experiments.tpcds import TABLES
 from sharebench.generator.queries import resolve, tpcds_queries
 from sharebench.generator.sql import parse_query
 from sharebench.model.catalog import Variant, read_catalog
 from sharebench.model.errors import InputError
+from sharebench.model.tpcds import TABLES
 from tests.support import problems_of, written
 
 

@@ -10,9 +10,9 @@ import pytest
 
 from benchmarks.rig import application, tables_at
 from sharebench.app.jvm import MODULE_OPTIONS
-from sharebench.experiments.tpcds import TABLES
 from sharebench.generator.queries import resolve
 from sharebench.model.catalog import Variant
+from sharebench.model.tpcds import TABLES
 
 pytestmark = [pytest.mark.spark, pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")]
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Literal
 
 from sharebench.analysis.foreign_load import PART_OF_CORES
-from sharebench.experiments.cache import cache_folder, check_cache
-from sharebench.experiments.planning import Request, make_plan
 from sharebench.experiments.targets.local.java import INSTALLED_VERSION, find_java
 from sharebench.experiments.targets.local.machine import Machine, busy_seconds
 from sharebench.experiments.targets.local.target import LocalTarget
 from sharebench.generator.shipped import shipped_workloads
+from sharebench.model.cache import cache_folder, check_cache
 from sharebench.model.errors import InputError
 from sharebench.model.project import Project
 from sharebench.model.units import gibibytes
 from sharebench.model.words import counted
+from sharebench.planning.planner import Request, make_plan
 
 _LOOK_SECONDS = 0.5
 

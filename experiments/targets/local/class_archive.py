@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sharebench.app.jvm import spark_home
-from sharebench.experiments.cache import cache_folder, exclusive
 from sharebench.experiments.processes import ProcessGroup, python_module
 from sharebench.experiments.targets.local.java import Java
-from sharebench.experiments.targets.local.standalone import LIGHT_JVM, spark_environment
+from sharebench.experiments.targets.local.standalone import spark_environment
+from sharebench.model.cache import cache_folder, exclusive
+from sharebench.model.java_options import LIGHT_JVM
 
 _KEEP_UNUSED_SECONDS = 14 * 24 * 3600
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sharebench.experiments.cache import cache_folder, exclusive
+from sharebench.model.cache import cache_folder, exclusive
 from sharebench.model.errors import InputError
 
 SUPPORTED = ("17", "21", "25")

@@ -8,18 +8,17 @@ from collections.abc import Iterator
 
 import msgspec
 
-from sharebench.app.protocol import TOKEN_VARIABLE
-from sharebench.experiments.job_set_spec import job_set_spec
-from sharebench.experiments.plan import JobSetPlan
 from sharebench.experiments.processes import log_tail, python_module
 from sharebench.experiments.targets.local.machine import Machine
 from sharebench.experiments.targets.local.sampler import NodeSampler
 from sharebench.experiments.targets.local.standalone import LOOPBACK, Standalone
-from sharebench.model.job_set import Failed, Listening, Progress, RunEnded, RunStarted, Table
+from sharebench.model.job_set import TOKEN_VARIABLE, Failed, Listening, Progress, RunEnded, RunStarted, Table
 from sharebench.model.layout import node_name
 from sharebench.model.rows import append_rows
 from sharebench.model.spark_properties import spark_properties
 from sharebench.model.store import SweepFolder
+from sharebench.planning.job_set_spec import job_set_spec
+from sharebench.planning.plan import JobSetPlan
 
 _SAMPLE_SECONDS = 1.0
 

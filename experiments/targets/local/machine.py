@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import platform
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from sharebench.app.probe import processor_name
 from sharebench.model.errors import InputError, Problems
 from sharebench.model.files import MIB
 from sharebench.model.layout import Cluster, Layout, with_overhead
@@ -45,14 +45,13 @@ class Machine:
             cores.setdefault(siblings or f"alone {cpu}", []).append(cpu)
         memory = psutil.virtual_memory()
         limit = min([memory.total, *_memory_limits()])
-        model = re.search(r"model name\s*: (.+)", _read(Path("/proc/cpuinfo")))
         return cls(
             cores=tuple(map(tuple, cores.values())),
             usable_cpus=min([len(cpus), *_cpu_quotas()]),
             memory_mib=limit // MIB,
             available_mib=min(memory.available, limit) // MIB,
             can_pin=can_pin,
-            processor=model[1] if model else platform.machine(),
+            processor=processor_name(),
         )
 
     @property

@@ -62,7 +62,7 @@ class NodeSampler:
             for node, cpus in self._node_cpus.items()
         ]
         cores = sum(row.cores for row in rows)
-        busy, executors = sum(row.busy_cores for row in rows), sum(row.executor_cores for row in rows)
+        busy, executors = sum(row.busy_cores for row in rows), sum(own[node] for node in self._node_cpus)
         # Drivers and other programs move between CPUs, so their use is known only for the whole machine. What fits on
         # spare CPUs takes nothing from the workers.
         foreign = busy_on(self._cpus) - sum(own.values())

@@ -13,12 +13,11 @@ from sharebench.experiments.processes import ProcessGroup, log_tail
 from sharebench.experiments.targets.local.java import Java
 from sharebench.experiments.targets.local.machine import DAEMON_HEAP_MIB
 from sharebench.model.errors import InputError
-from sharebench.model.layout import SMALLEST_HEAP_MIB, Layout, node_name
+from sharebench.model.java_options import LIGHT_JVM, java_options, java_properties
+from sharebench.model.layout import Layout, node_name
 from sharebench.model.spark_properties import SECRET_PATTERN
 
 LOOPBACK = "127.0.0.1"
-# For every JVM but the executors. The optimising compiler would spend minutes of the measured cores on Spark's planner.
-LIGHT_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 _MASTER_PATIENCE = 120
 
 
@@ -63,23 +62,13 @@ class Standalone:
             # The standalone master ignores spark.executor.instances.
             "spark.cores.max": str(layout.max_executors * layout.executor.slots),
             f"spark.executor.resource.{_ticket(app)}.amount": "1",
-            "spark.driver.defaultJavaOptions": _quoted(
-                [*self._java_options(), *LIGHT_JVM, f"-Xms{SMALLEST_HEAP_MIB}m"]
-            ),
-            "spark.executor.defaultJavaOptions": _quoted(
-                [*self._java_options(), f"-Xms{layout.executor.heap_mib // 2}m"]
-            ),
+            **java_properties(self._java_options(), layout),
             "spark.executor.extraClassPath": class_path(),  # First, as the class-data archive needs.
-            # All workers read the same disk, so a task has nothing to wait for.
-            "spark.locality.wait": "0",
         }
 
     def _java_options(self) -> list[str]:
-        options = [f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}", f"-Djava.io.tmpdir={self.processes.scratch}"]
-        options += ["-XX:-UsePerfData", "-Djava.net.preferIPv4Stack=true"]
-        # Fewer full collections and page faults while a new JVM grows.
-        options += ["-XX:MetaspaceSize=256m", "-XX:+UseTransparentHugePages"]
-        return [*options, f"-XX:SharedArchiveFile={self.class_archive}"] if self.class_archive else options
+        options = java_options(LOG_SETTINGS.as_uri(), self.class_archive)
+        return [*options, f"-Djava.io.tmpdir={self.processes.scratch}", "-Djava.net.preferIPv4Stack=true"]
 
     def _start_master(self) -> None:
         # Port 0 lets the system choose, so that two runs never meet.
@@ -138,8 +127,3 @@ class Standalone:
 
 def _ticket(app: int) -> str:
     return f"app{app}"
-
-
-def _quoted(options: Sequence[str]) -> str:
-    """In the way that both Spark and `shlex` split again."""
-    return " ".join('"' + re.sub(r'["\\]', r"\\\g<0>", option) + '"' for option in options)

@@ -1,10 +1,11 @@
 """From a planned job set to what its coordinator needs."""
 
 import math
+from collections.abc import Sequence
 
-from sharebench.experiments.plan import JobSetPlan, NamedWorkload
 from sharebench.model.job_set import AppSpec, Arrival, JobSetSpec, RunSpec, Share, Statement, Table
 from sharebench.model.layout import Layout
+from sharebench.planning.plan import JobSetPlan, NamedWorkload
 
 _MOST_OTHER_VARIANTS = 10
 # The JIT gains in steps some seconds apart, so passes of one short query look settled too soon.
@@ -15,7 +16,12 @@ def statements_of(source: NamedWorkload) -> list[Statement]:
     return [Statement(each.query, each.range, source.queries[each].sql) for each in source.workload.variants]
 
 
-def job_set_spec(plan: JobSetPlan, tables: list[Table], spark_properties: list[dict[str, str]]) -> JobSetSpec:
+def job_set_spec(
+    plan: JobSetPlan,
+    tables: list[Table],
+    spark_properties: list[dict[str, str]],
+    executor_templates: Sequence[str] = (),
+) -> JobSetSpec:
     numbers: dict[Statement, int] = {}
     runs = []
     for run in plan.runs:
@@ -29,9 +35,13 @@ def job_set_spec(plan: JobSetPlan, tables: list[Table], spark_properties: list[d
     statements = list(numbers)
     # Executors that are all given back afterwards need not settle: only the driver stays warm.
     least = _LEAST_IN_A_PASS if plan.layout.min_executors else 1
+    templates = executor_templates or [""] * len(spark_properties)
     return JobSetSpec(
         id=plan.id,
-        apps=[AppSpec(each, *_passes(app, runs, statements, least)) for app, each in enumerate(spark_properties)],
+        apps=[
+            AppSpec(properties, *_passes(app, runs, statements, least), template)
+            for app, (properties, template) in enumerate(zip(spark_properties, templates, strict=True))
+        ],
         registration_order=list(plan.registration_order),
         tables=tables,
         statements=statements,

@@ -1,11 +1,11 @@
 import pytest
 
 from benchmarks.runs import stack_file
-from sharebench.experiments.job_set_spec import job_set_spec
-from sharebench.experiments.planning import Request, make_plan
 from sharebench.experiments.targets.local.target import LocalTarget
 from sharebench.model.job_set import Share
 from sharebench.model.project import Project
+from sharebench.planning.job_set_spec import job_set_spec
+from sharebench.planning.planner import Request, make_plan
 from tests.support import machine, problems_of, written
 
 MECHANISMS = ["static", "dynamic", "shared"]

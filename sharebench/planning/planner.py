@@ -4,19 +4,33 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
+from typing import Protocol
 
-from sharebench.experiments.plan import JobSetPlan, NamedWorkload, Plan, RunPlan
-from sharebench.experiments.targets.base import Target
-from sharebench.experiments.tpcds import TABLES, fact_scale
 from sharebench.generator.queries import resolve
 from sharebench.generator.shipped import CATALOG_SCALE_FACTOR, shipped_workload, shipped_workloads
 from sharebench.model.errors import InputError, Problems, did_you_mean
-from sharebench.model.layout import Cluster, Layout, driver_heap_mib, lay_out, node_name
+from sharebench.model.layout import Cluster, Layout, lay_out
 from sharebench.model.project import Project, Stack
 from sharebench.model.records import PlannedRun
+from sharebench.model.settings import ClusterSettings, DatasetSettings
 from sharebench.model.strict import Location
+from sharebench.model.tpcds import TABLES, fact_scale
+from sharebench.model.words import counted
 from sharebench.model.workload import read_workload
+from sharebench.planning.plan import JobSetPlan, NamedWorkload, Plan, RunPlan
+
+
+class Capacity(Protocol):
+    """What the planner asks of a target."""
+
+    def cluster(self, settings: ClusterSettings) -> Cluster:
+        """The user's settings, with what they leave open filled in."""
+
+    def check_fit(self, job_set: JobSetPlan) -> None: ...
+
+    def check_data(self, scale_factor: float, tables: set[str]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -28,7 +42,7 @@ class Request:
     workload_changes: Mapping[str, float] = field(default_factory=dict)  # To the shipped workloads' settings.
 
 
-def make_plan(project: Project, request: Request, target: Target) -> Plan:
+def make_plan(project: Project, request: Request, target: Capacity) -> Plan:
     """Every mechanism gets the same workloads in the same shuffled order, on the same cluster and data."""
     problems = Problems()
     stacks = []
@@ -40,8 +54,7 @@ def make_plan(project: Project, request: Request, target: Target) -> Plan:
 
     common = stacks[0].settings
     cluster = target.cluster(common.cluster)
-    # By default, two apps each have as much data for a core as the shipped catalog was measured with.
-    scale_factor = common.dataset.scale_factor or float(round(CATALOG_SCALE_FACTOR * cluster.cores / 2))
+    scale_factor = scale_factor_for(common.dataset, cluster)
     groups = _like_workloads(project, request, stacks[0], cluster, scale_factor)
 
     shuffler = random.Random(request.seed)
@@ -53,7 +66,6 @@ def make_plan(project: Project, request: Request, target: Target) -> Plan:
             with problems.collect(str(stack.path)):
                 settings = stack.settings.shrunk(time_scale).model_copy(update={"apps": apps})
                 layout = lay_out(settings.mechanism, cluster, apps)
-                target.check_fit(cluster, layout, driver_heap_mib(settings.mechanism, cluster))
                 job_set_id = f"{len(job_sets) + 1:02}-{_slug(stack.name)}"
                 runs = tuple(
                     RunPlan(
@@ -67,10 +79,16 @@ def make_plan(project: Project, request: Request, target: Target) -> Plan:
                 job_sets.append(
                     JobSetPlan(job_set_id, stack.name, settings, cluster, layout, scale_factor, order, runs, notes)
                 )
+                target.check_fit(job_sets[-1])
     with problems.collect():
         target.check_data(scale_factor, {table for job_set in job_sets for table in job_set.tables})
     problems.raise_any()
     return Plan(request.seed, tuple(job_sets))
+
+
+def scale_factor_for(dataset: DatasetSettings, cluster: Cluster) -> float:
+    """By default, two apps each have as much data for a core as the shipped catalog was measured with."""
+    return dataset.scale_factor or float(round(CATALOG_SCALE_FACTOR * cluster.cores / 2))
 
 
 def _check_comparable(stacks: Sequence[Stack], own_workloads: bool) -> None:
@@ -79,8 +97,15 @@ def _check_comparable(stacks: Sequence[Stack], own_workloads: bool) -> None:
     for place, stack in enumerate(stacks):
         if any(stack.name == earlier.name for earlier in stacks[:place]):
             problems.add(f"{stack.path}: another mechanism is also called '{stack.name}'. Rename one of the files.")
-        for name in ("cluster", "dataset", "apps", *(() if own_workloads else ("workloads",))):
-            if getattr(stack.settings, name) != getattr(first.settings, name):
+        for name in (
+            "cluster",
+            "dataset",
+            "kubernetes",
+            "pods.tolerations",
+            "apps",
+            *(() if own_workloads else ("workloads",)),
+        ):
+            if attrgetter(name)(stack.settings) != attrgetter(name)(first.settings):
                 problems.add(
                     f"{stack.path}: sharebench:{name} differs from that of {first.path}, so the two cannot be compared."
                 )
@@ -140,7 +165,7 @@ def _load(name: str, folder: Path, request: Request, apps: int, cluster: Cluster
 def _notes(mechanism: str, layout: Layout, time_scale: float, scale_factor: float) -> tuple[str, ...]:
     notes = []
     if layout.unused_nodes:
-        unused = ", ".join(map(node_name, layout.unused_nodes))
+        unused = counted(len(layout.unused_nodes), "node")
         notes.append(f"{mechanism} leaves {unused} unused, since {layout.apps} apps do not divide the nodes evenly.")
     if time_scale < 1 and layout.kind == "elastic":
         notes.append(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sharebench.generator.queries import Query
 from sharebench.model.catalog import Variant
-from sharebench.model.layout import Cluster, Layout
+from sharebench.model.layout import Cluster, Layout, driver_heap_mib
 from sharebench.model.records import PlannedRun
 from sharebench.model.settings import StackSettings
 from sharebench.model.workload import Workload
@@ -35,6 +35,14 @@ class JobSetPlan:
     registration_order: tuple[int, ...]
     runs: tuple[RunPlan, ...]
     notes: tuple[str, ...]
+
+    @property
+    def driver_heap_mib(self) -> int:
+        return driver_heap_mib(self.settings.mechanism, self.cluster)
+
+    @property
+    def queries(self) -> int:
+        return sum(len(run.source.workload) for run in self.runs)
 
     @property
     def tables(self) -> set[str]:

@@ -3,6 +3,8 @@
 import math
 from typing import Literal, NamedTuple
 
+GENERATOR = "tpcgen-cli"
+
 
 class TableFacts(NamedTuple):
     """A table at scale factor 1, and how it grows."""

@@ -1,0 +1,47 @@
+"""What a job set's pods ask for."""
+
+from collections.abc import Callable
+
+from sharebench.kube.demand import Demand
+from sharebench.model.errors import InputError
+from sharebench.model.files import MIB
+from sharebench.model.layout import MEMORY_OVERHEAD_FACTOR
+from sharebench.model.units import parse_mebibytes, parse_millicores
+from sharebench.planning.plan import JobSetPlan
+
+_LEAST_OVERHEAD_MIB = 384  # Spark's own.
+_DRIVER_BEYOND_HEAP_MIB = 768  # Python, and the JVM's classes, code and threads.
+_BYTES_FOR_A_QUERY = 600
+
+
+def executor_demand(plan: JobSetPlan) -> Demand:
+    """As Spark will reckon it, with the user's properties."""
+    executor, properties = plan.layout.executor, plan.settings.mechanism.spark
+
+    def own(name: str, parse: Callable[[str], float], derived: float) -> float:
+        try:
+            return parse(properties[name]) if name in properties else derived
+        except ValueError as error:
+            raise InputError(f"{name}: {error}.") from None
+
+    factor = own("spark.executor.memoryOverheadFactor", float, MEMORY_OVERHEAD_FACTOR)
+    overhead = own("spark.executor.memoryOverhead", _mebibytes, max(_LEAST_OVERHEAD_MIB, factor * executor.heap_mib))
+    memory = executor.heap_mib + int(overhead)
+    request = own("spark.kubernetes.executor.request.cores", parse_millicores, executor.cpu_request_millis)
+    limit = own("spark.kubernetes.executor.limit.cores", parse_millicores, executor.cpu_limit_millis)
+    return Demand(int(request), memory, int(limit), memory)
+
+
+def driver_demand(plan: JobSetPlan, cpu: int) -> Demand:
+    memory = plan.driver_heap_mib + _DRIVER_BEYOND_HEAP_MIB + plan.queries * _BYTES_FOR_A_QUERY // MIB
+    # At its limit a pod is paused, which would make dispatch late. So a driver may use a whole node.
+    return Demand(cpu, memory, max(cpu, 1000 * plan.cluster.cores_per_node), memory)
+
+
+def coordinator_demand(plan: JobSetPlan) -> Demand:
+    memory = 256 + plan.queries * _BYTES_FOR_A_QUERY // MIB
+    return Demand(30, memory, 1000, memory + 512 + 16 * plan.layout.apps)
+
+
+def _mebibytes(text: str) -> int:
+    return int(text) if text.isdecimal() else parse_mebibytes(text)

@@ -1,0 +1,112 @@
+"""Telling a pod that will never do its work from one that is merely slow. Kubernetes would retry either for ever."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sharebench.kube import names
+from sharebench.kube.api import Api, Json
+from sharebench.kube.survey import condition
+
+LAST_LINES = 12
+# Long enough for a retry to clear what is passing, such as a busy registry or a node that is being vacated.
+_PATIENCE = 12.0
+_STUCK = {
+    "ErrImagePull": "cannot pull its image",
+    "ImagePullBackOff": "cannot pull its image",
+    "ErrImageNeverPull": "cannot pull its image",
+    "InvalidImageName": "cannot pull its image",
+    "CreateContainerConfigError": "cannot start",
+    "CreateContainerError": "cannot start",
+    "RunContainerError": "cannot start",
+}
+
+
+@dataclass(frozen=True)
+class Trouble:
+    cause: str
+    pod: str | None = None
+    patience: float = _PATIENCE
+
+
+class Troubles:
+    """Looks again and again, and reports what has lasted."""
+
+    def __init__(self, api: Api, clock: Callable[[], float] = time.monotonic) -> None:
+        self._api, self._clock = api, clock
+        self._since: dict[str, float] = {}
+        self._first_words: dict[str, Trouble] = {}
+
+    def lasting(self, pods: Sequence[Json], controllers: Sequence[Json] = ()) -> Trouble | None:
+        """`controllers` are the Jobs, Deployments and DaemonSets that should have pods."""
+        executors = [pod for pod in pods if names.label(pod, names.ROLE) == "executor" and "nodeName" in pod["spec"]]
+        room_is_coming = any(map(_is_leaving, executors))
+        found = {}
+        for pod in filter(lambda pod: not _is_leaving(pod), pods):
+            if trouble := _of_pod(pod, room_is_coming or bool(executors and names.label(pod, names.MAY_WAIT))):
+                found[pod["metadata"]["uid"]] = trouble
+        found |= dict(self._refused(controllers, pods))
+        now = self._clock()
+        self._since = {uid: self._since.get(uid, now) for uid in found}
+        # The first failure says why; later ones only that Kubernetes is backing off.
+        self._first_words = {uid: self._first_words.get(uid, trouble) for uid, trouble in found.items()}
+        for uid, trouble in found.items():
+            if now - self._since[uid] >= trouble.patience and not self._is_being_helped(uid):
+                return self._first_words[uid] if "Back-off" in trouble.cause else trouble
+        return None
+
+    def last_lines(self, trouble: Trouble) -> str:
+        return self._api.log(trouble.pod, LAST_LINES).strip() if trouble.pod else ""
+
+    def _refused(self, controllers: Sequence[Json], pods: Sequence[Json]) -> Iterator[tuple[str, Trouble]]:
+        """A pod that a quota or a policy refuses leaves only an event."""
+        for controller in controllers:
+            name, uid, status = controller["metadata"]["name"], controller["metadata"]["uid"], controller["status"]
+            made = sum(pod["metadata"]["name"].startswith(f"{name}-") for pod in pods)
+            wanted = controller["spec"].get("parallelism") or status.get("desiredNumberScheduled", 1)
+            if failure := condition(controller, "ReplicaFailure"):
+                yield uid, Trouble(f"{name} cannot create its pod: {failure['message']}")
+            elif made < wanted and "completionTime" not in status:
+                for event in self._events(uid, "FailedCreate")[-1:]:
+                    yield uid, Trouble(f"{name} cannot create its pods: {event['message']}")
+
+    def _is_being_helped(self, uid: str) -> bool:
+        return bool(self._events(uid, "TriggeredScaleUp"))
+
+    def _events(self, uid: str, reason: str) -> list[Json]:
+        return self._api.find("events", fields=f"involvedObject.uid={uid},reason={reason}")
+
+
+def _is_leaving(pod: Json) -> bool:
+    return "deletionTimestamp" in pod["metadata"]
+
+
+def _of_pod(pod: Json, may_wait: bool) -> Trouble | None:
+    name, status = pod["metadata"]["name"], pod["status"]
+    is_executor = names.label(pod, names.ROLE) == "executor"
+    for container in status.get("containerStatuses", ()):
+        state = container["state"]
+        if (reason := state.get("waiting", {}).get("reason")) in _STUCK:
+            return Trouble(f"pod {name} {_STUCK[reason]}: {state['waiting'].get('message', reason)}", name)
+        ended = state.get("terminated") or (container["lastState"].get("terminated") if "waiting" in state else None)
+        # What becomes of an executor is part of the measurement.
+        if ended and ended["exitCode"] and not is_executor:
+            how = "ran out of memory" if ended["reason"] == "OOMKilled" else f"exited with code {ended['exitCode']}"
+            detail = f": {ended['message']}" if ended["reason"] == "StartError" else ""
+            once = pod["spec"]["restartPolicy"] == "Never" or container["restartCount"] > 0
+            return Trouble(f"pod {name} {how}{detail}", name, patience=0 if once else _PATIENCE)
+    if status["phase"] == "Failed" and not is_executor:
+        return Trouble(f"pod {name} was stopped: {status.get('message') or status.get('reason')}", name, patience=0)
+    if status["phase"] != "Pending" or "containerStatuses" in status:
+        return None
+    if node := pod["spec"].get("nodeName"):
+        return Trouble(f"pod {name} is on node {node}, which does not start it", patience=2 * _PATIENCE)
+    if not (scheduled := condition(pod, "PodScheduled")):
+        scheduler = pod["spec"].get("schedulerName")
+        # Binding a new volume also shows no condition, and may take a cloud some minutes.
+        patience = 300 if any("persistentVolumeClaim" in each for each in pod["spec"].get("volumes", ())) else 20
+        return Trouble(f"pod {name} has not been placed by the scheduler '{scheduler}'", patience=patience)
+    if may_wait:
+        return None
+    message = scheduled.get("message", "").partition(" preemption:")[0]
+    return Trouble(f"pod {name} fits on no node: {message}", patience=300 if "unbound imm" in message else _PATIENCE)

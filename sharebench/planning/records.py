@@ -1,0 +1,56 @@
+"""Writing a job set's plan to a sweep folder, before anything of it runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from sharebench.model.files import write_text
+from sharebench.model.records import RunRecord
+from sharebench.model.spark_properties import redacted
+from sharebench.model.store import SweepFolder
+from sharebench.model.workload import write_workload
+from sharebench.planning.job_set_spec import statements_of
+from sharebench.planning.plan import JobSetPlan
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What a target knows of where a job set will run."""
+
+    versions: dict[str, str]
+    hardware: dict[str, str | int | bool]
+    notes: tuple[str, ...]
+    node_names: tuple[str, ...] = ()
+
+
+def write_plan(job_set: JobSetPlan, environment: Environment, folder: SweepFolder) -> None:
+    settings = job_set.settings.model_dump(mode="json", include={"mechanism", "query_timeout", "warm_up_cap"})
+    settings["mechanism"]["spark"] = redacted(job_set.settings.mechanism.spark)
+    for run in job_set.runs:
+        workload = run.source.workload
+        record = RunRecord(
+            id=run.id,
+            job_set=job_set.id,
+            planned=run.planned,
+            queries=len(workload),
+            lead_in=workload.header.lead_in,
+            time_scale=workload.header.time_scale,
+            scale_factor=job_set.scale_factor,
+            settings=settings,
+            cluster=job_set.cluster,
+            layout=job_set.layout,
+            versions=environment.versions,
+            hardware=environment.hardware,
+            notes=job_set.notes + environment.notes,
+            node_names=environment.node_names,
+        )
+        files = folder.run(run.id)
+        files.write_record(record)
+        write_workload(workload, files.workload)
+        write_text(files.statements, msgspec.json.format(msgspec.json.encode(statements_of(run.source))).decode())
+
+
+def write_spark_properties(job_set: JobSetPlan, properties: Sequence[dict[str, str]], folder: SweepFolder) -> None:
+    for run in job_set.runs:
+        folder.run(run.id).update_record(spark_properties=tuple(map(redacted, properties)))
