@@ -77,24 +77,29 @@ class KubernetesCapacity:
         driver, layout = driver_demand(job_set, self._driver_cpu(job_set)), job_set.layout
         problems = Problems()
         total = executor * layout.peak_executors + driver * layout.apps + coordinator
-        for room in self.survey.quotas:
-            if (needed := getattr(total, room.amount)) > room.left:
-                unit = "m" if "cpu" in room.amount else "Mi" if "memory" in room.amount else ""
-                problems.add(
-                    f"{counted(layout.apps, 'driver')}, {counted(layout.peak_executors, 'executor')} and the coordinator "
-                    f"need {needed}{unit} of {room.key}, and the quota '{room.quota}' has {room.left}{unit} left.\n"
-                    "Have the quota raised, or use fewer apps or nodes, or less heap."
-                )
+        with problems.collect():
+            pods = f"{counted(layout.apps, 'driver')}, {counted(layout.peak_executors, 'executor')} and the coordinator"
+            self.check_quota(total, pods)
         if self.survey.nodes is not None:
             with problems.collect():
                 self._check_nodes(job_set, executor, driver, coordinator)
         problems.raise_any()
 
-    def notes(self, plan: JobSetPlan) -> tuple[str, ...]:
+    def check_quota(self, total: Demand, pods: str) -> None:
+        problems = Problems()
+        for room in self.survey.quotas:
+            if (needed := getattr(total, room.amount)) > room.left:
+                problems.add(
+                    f"{pods} need {room.spelled(needed)}, and the quota '{room.quota}' has {room.spelled(room.left)} "
+                    "left.\nHave the quota raised, or use fewer apps or nodes, or less memory."
+                )
+        problems.raise_any()
+
+    def notes(self, cluster: Cluster) -> tuple[str, ...]:
         if self.survey.nodes is None:
-            return ("The user could not list the nodes, so their size is as the settings state it.",)
+            return ("This user may not list nodes, so what they have free was not checked.",)
         notes = []
-        kinds = Counter(node.kind for node in self._workers(plan.cluster.nodes))
+        kinds = Counter(node.kind for node in self._workers(cluster.nodes))
         if len(kinds) > 1:
             notes.append(
                 f"The workers are not alike: {'; '.join(f'{count} with {kind}' for kind, count in kinds.items())}. "

@@ -6,6 +6,7 @@ from importlib import metadata
 import pulumi
 
 from sharebench.components.access import account, s3_keys
+from sharebench.components.demands import REGISTER, generator_demand
 from sharebench.components.metastore import HiveMetastore
 from sharebench.components.minio import MinIO
 from sharebench.components.shapes import repeatable_job
@@ -73,14 +74,13 @@ class Dataset(pulumi.ComponentResource):
             loopback = variables({"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"})
             return container(job, image.reference, command, demand, env=[*loopback, *s3_keys(secret)])
 
-        cores = settings.cores_per_pod
         on_workers = {
             "nodeSelector": site.settings.node_selector,
             "topologySpreadConstraints": spread(site.labels("dataset"), strictly=False),
         }
         self.generate = repeatable_job(
             *(site, self, f"{name}-generate", "dataset"),
-            job_container("generate", Demand(100, 512, 1000 * cores, 1024 + 256 * cores), store.write_data_secret),
+            job_container("generate", generator_demand(settings.cores_per_pod), store.write_data_secret),
             {**on_workers, **identity.pod_spec},
             depends_on=[minio, *identity.resources, *image.pushed],
             pods=task.pods,
@@ -88,7 +88,7 @@ class Dataset(pulumi.ComponentResource):
         )
         self.register = repeatable_job(
             *(site, self, f"{name}-register", "dataset"),
-            job_container("register", Demand(100, 512, 2000, 1536), store.read_data_secret),
+            job_container("register", REGISTER, store.read_data_secret),
             {**site.aside, **identity.pod_spec},
             depends_on=[self.generate, metastore],
         )

@@ -1,17 +1,47 @@
-"""What a job set's pods ask for."""
+"""What each of ShareBench's pods asks for. The platform's ask for little CPU, since they may share the workers."""
 
 from collections.abc import Callable
 
-from sharebench.kube.demand import Demand
+from sharebench.kube.demand import NOTHING, Demand
 from sharebench.model.errors import InputError
 from sharebench.model.files import MIB
-from sharebench.model.layout import MEMORY_OVERHEAD_FACTOR
+from sharebench.model.layout import MEMORY_OVERHEAD_FACTOR, Cluster
+from sharebench.model.platform_settings import InfluxDBSettings, MinIOSettings
+from sharebench.model.settings import ProjectSettings
 from sharebench.model.units import parse_mebibytes, parse_millicores
 from sharebench.planning.plan import JobSetPlan
 
 _LEAST_OVERHEAD_MIB = 384  # Spark's own.
 _DRIVER_BEYOND_HEAP_MIB = 768  # Python, and the JVM's classes, code and threads.
 _BYTES_FOR_A_QUERY = 600
+_MINIO_CPU_LIMIT = 4000
+
+AGENT = Demand(10, 32, 1000, 128)
+TELEGRAF = Demand(20, 64, 500, 256)
+METASTORE = Demand(20, 512, 2000, 1024)
+SET_UP = Demand(50, 256, 1000, 512)
+REGISTER = Demand(100, 512, 2000, 1536)
+
+
+def minio_demand(settings: MinIOSettings) -> Demand:
+    return Demand(settings.cpu, settings.memory // 4, max(settings.cpu, _MINIO_CPU_LIMIT), settings.memory)
+
+
+def influxdb_demand(settings: InfluxDBSettings) -> Demand:
+    return Demand(20, settings.memory // 4, 2000, settings.memory)
+
+
+def generator_demand(cores: int) -> Demand:
+    return Demand(100, 512, 1000 * cores, 1024 + 256 * cores)
+
+
+def platform_demand(settings: ProjectSettings, cluster: Cluster) -> Demand:
+    """While the data is being made."""
+    on_each_node = AGENT + TELEGRAF + generator_demand(cluster.cores_per_node)
+    servers = (
+        METASTORE + influxdb_demand(settings.influxdb) + (NOTHING if settings.s3 else minio_demand(settings.minio))
+    )
+    return on_each_node * cluster.nodes + servers
 
 
 def executor_demand(plan: JobSetPlan) -> Demand:

@@ -69,7 +69,7 @@ def app_properties(
         "driver.service.deleteOnTermination": "false",
     }
     from_target = {
-        "spark.master": "k8s://https://kubernetes.default.svc",
+        "spark.master": names.MASTER,
         "spark.app.name": f"sharebench-app-{app}",
         "spark.authenticate": "true",
         "spark.authenticate.secret.file": str(TOKEN_FILE),

@@ -9,7 +9,9 @@ from importlib import metadata
 from pathlib import Path
 
 import sharebench
+from sharebench.model.cache import cache_folder
 from sharebench.model.errors import InputError, Problems
+from sharebench.model.platform_settings import ImageSettings
 
 _ROOT = Path(sharebench.__file__).parent
 _SUBPACKAGES = ("model", "kube", "app")
@@ -18,6 +20,11 @@ _LIBRARIES = (
     *("boto3", "influxdb-client", "kubernetes", "minio", "msgspec"),
     *("pyarrow", "pydantic", "pyspark", "ruamel-yaml", "tpcgen-cli"),
 )
+
+
+def project_context(settings: ImageSettings, folder: Path) -> Path:
+    """The settings name their jars from `folder`."""
+    return stage_context(cache_folder() / "images", [folder / jar for jar in settings.jars], settings.packages)
 
 
 def stage_context(parent: Path, jars: Sequence[Path] = (), packages: Sequence[str] = ()) -> Path:

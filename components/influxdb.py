@@ -4,10 +4,10 @@ import pulumi
 from pulumi_kubernetes.core.v1 import Secret
 
 from sharebench.components.access import account, random_secret, rule
+from sharebench.components.demands import SET_UP, influxdb_demand
 from sharebench.components.shapes import VOLUME_PATH, repeatable_job, server
 from sharebench.components.site import Site, container, program, secret_variable, variables
 from sharebench.components.spark_image import SparkImage
-from sharebench.kube.demand import Demand
 from sharebench.kube.tasks import INFLUX_TOKEN
 from sharebench.model.platform import MetricsStore
 from sharebench.model.platform_settings import InfluxDBSettings
@@ -37,7 +37,7 @@ class InfluxDB(pulumi.ComponentResource):
             write_secret=f"{name}-write",
             read_secret=f"{name}-read",
         )
-        demand = Demand(20, settings.memory // 4, 2000, settings.memory)
+        demand = influxdb_demand(settings)
         self.server = server(
             *(site, self, name, "influxdb"),
             container("influxdb", settings.image, _COMMAND, demand, env=variables({"HOME": "/tmp"})),
@@ -55,7 +55,7 @@ class InfluxDB(pulumi.ComponentResource):
             "tokens",
             image.reference,
             program("pods.influxdb_tokens", self.store.model_dump_json()),
-            Demand(50, 256, 1000, 512),
+            SET_UP,
             env=[secret_variable(INFLUX_TOKEN, f"{name}-operator", INFLUX_TOKEN)],
         )
         self.tokens = repeatable_job(

@@ -54,6 +54,7 @@ class JobSetArgs:
     placement: Placement
     environment: Environment
     wait: bool = True  # Whether `pulumi up` lasts until the runs have ended.
+    existing: Json | None = None  # The coordinator's Job, if the cluster has it already.
 
 
 class SparkJobSet(pulumi.ComponentResource):
@@ -92,16 +93,21 @@ class SparkJobSet(pulumi.ComponentResource):
         self.service = service(site, self, f"{name}-coordinator", names.COORDINATOR_PORT, labels)
 
         pods = self._driver_pod(as_driver), self._coordinator_pod(as_coordinator, len(pieces))
-        self.digest = names.digest(b"".join([*pieces, json.dumps(pods).encode()]))
+        digest = names.digest(b"".join([*pieces, json.dumps(pods).encode()]))
         for pod in pods:
-            pod["metadata"]["annotations"][names.DIGEST] = self.digest
+            pod["metadata"]["annotations"][names.DIGEST] = digest
+        wait = settings.wait
+        self.is_unchanged = _digest_of(settings.existing) == digest
+        if settings.existing and self.is_unchanged:
+            # The CLI follows a run itself, and plain Pulumi awaits it. Neither is a change to the other.
+            wait = WAIT_FOR not in settings.existing["metadata"]["annotations"]
         # One Job for all drivers, and not awaited: Pulumi awaits only a few objects at once, and they need each other.
         self.drivers = self._job(
             *("drivers", "driver", pods[0], len(apps), NO_WAIT),
             [token, self.service, *as_driver.resources, *as_executor.resources],
         )
         self.coordinator = self._job(
-            *("coordinator", "coordinator", pods[1], 1, {} if settings.wait else NO_WAIT),
+            *("coordinator", "coordinator", pods[1], 1, {} if wait else NO_WAIT),
             [self.drivers, *self.bundle, *as_coordinator.resources],
         )
         self.register_outputs({"results": str(store.results)})
@@ -197,8 +203,9 @@ class SparkJobSet(pulumi.ComponentResource):
             "completionMode": "Indexed",
             "completions": pods,
             "parallelism": pods,
-            # No retry. With a limit for the whole Job, one failure would delete the other pods and their logs.
-            "backoffLimitPerIndex": 0,
+            # No retry. A limit for the whole Job deletes the other drivers and their logs when one fails, and it is
+            # the only kind whose failure Pulumi notices.
+            "backoffLimitPerIndex" if role == "driver" else "backoffLimit": 0,
             "activeDeadlineSeconds": seconds,
             "template": pod,
         }
@@ -207,8 +214,6 @@ class SparkJobSet(pulumi.ComponentResource):
             role=role,
             annotations={"pulumi.com/timeoutSeconds": str(seconds + 120), **wait},
             depends_on=after,
-            # The CLI follows a run itself, and plain Pulumi awaits it. Either may take over from the other.
-            ignore_changes=[f'metadata.annotations["{WAIT_FOR}"]'],
         )
 
 
@@ -219,6 +224,10 @@ def _longest(plan: JobSetPlan) -> int:
     waits = settings.query_timeout + 2 * settings.mechanism.idle_timeout + _BETWEEN_RUNS_SECONDS
     runs = sum(int(run.source.workload.start_ms.max()) / 1000 + waits for run in plan.runs)
     return math.ceil(_SET_UP_SECONDS + 10 * plan.layout.apps + turns * settings.warm_up_cap + runs)
+
+
+def _digest_of(job: Json | None) -> str | None:
+    return (job and job["spec"]["template"]["metadata"]["annotations"].get(names.DIGEST)) or None
 
 
 def _encoded(data: bytes) -> str:

@@ -4,12 +4,12 @@ import pulumi
 from pulumi_kubernetes.networking.v1 import NetworkPolicy
 
 from sharebench.components.access import account, s3_keys
+from sharebench.components.demands import METASTORE
 from sharebench.components.minio import MinIO
 from sharebench.components.shapes import VOLUME_PATH, server
 from sharebench.components.site import Site, container, program
 from sharebench.components.spark_image import SparkImage
 from sharebench.kube import names
-from sharebench.kube.demand import Demand
 from sharebench.kube.tasks import JAVA_OPTIONS, s3a_settings
 from sharebench.model.java_options import LIGHT_JVM
 from sharebench.model.platform_settings import MetastoreSettings
@@ -48,7 +48,7 @@ class HiveMetastore(pulumi.ComponentResource):
             "metastore",
             image.reference,
             program("pods.metastore", *java, "--", "-p", str(_PORT), *hive),
-            Demand(20, 512, 2000, 1024),
+            METASTORE,
             env=s3_keys(store.read_data_secret),
         )
         identity = account(site, self, name, store)

@@ -3,17 +3,16 @@
 import pulumi
 
 from sharebench.components.access import random_secret, s3_keys
+from sharebench.components.demands import SET_UP, minio_demand
 from sharebench.components.shapes import VOLUME_PATH, repeatable_job, server
 from sharebench.components.site import Site, container, program, secret_variable, variables
 from sharebench.components.spark_image import SparkImage
-from sharebench.kube.demand import Demand
 from sharebench.kube.names import ACCESS_KEY, SECRET_KEY
 from sharebench.kube.tasks import Grant, MinIOTask
 from sharebench.model.platform import ObjectStore, Place
 from sharebench.model.platform_settings import MinIOSettings, S3Settings
 
 _PORT = 9000
-_CPU_LIMIT = 4000
 _USERS = {"read-data": ("data", False), "write-data": ("data", True), "results": ("results", True)}
 
 
@@ -43,7 +42,7 @@ class MinIO(pulumi.ComponentResource):
             "minio",
             settings.image,
             ["minio", "server", f"{VOLUME_PATH}/minio", "--address", f":{_PORT}", "--certs-dir", "/tmp/certs"],
-            Demand(settings.cpu, settings.memory // 4, max(settings.cpu, _CPU_LIMIT), settings.memory),
+            minio_demand(settings),
             env=[
                 *variables(quiet),
                 secret_variable("MINIO_ROOT_USER", root, ACCESS_KEY),
@@ -68,7 +67,7 @@ class MinIO(pulumi.ComponentResource):
             "users",
             image.reference,
             program("pods.minio_users", MinIOTask(url=url, grants=grants).model_dump_json()),
-            Demand(50, 256, 1000, 512),
+            SET_UP,
             env=[*s3_keys(root), *(key for user in _USERS for key in s3_keys(f"{name}-{user}", prefixes[user]))],
         )
         needed = [*self.server.resources, *self.secrets, *image.pushed]

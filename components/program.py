@@ -8,9 +8,8 @@ from pathlib import Path
 import pulumi
 from pulumi.runtime import config
 
-from sharebench.components.connection import Connection, has_failed
+from sharebench.components.connection import Connection
 from sharebench.components.stacks import JobSetStack, PlatformStack
-from sharebench.kube import names
 from sharebench.model.errors import InputError
 from sharebench.model.project import NAMESPACE, PLATFORM, Project
 
@@ -30,15 +29,7 @@ def _declare(project: Project, stack: str) -> None:
     connection = Connection.to(project.stack(stack).settings)
     if not pulumi.runtime.is_dry_run():
         connection.check_no_other_runs(stack)
-    planned = JobSetStack.of_file(project, stack, connection, wait=True)
-    earlier = connection.api.get("jobs", f"{planned.name}-coordinator")
-    digest = planned.declare().digest
-    if (
-        earlier
-        and has_failed(earlier)
-        and earlier["spec"]["template"]["metadata"]["annotations"][names.DIGEST] == digest
-    ):
-        raise InputError(f"this job set has failed, and a Job never runs twice. Run `pulumi destroy -s {stack}` first.")
+    JobSetStack.of_file(project, stack, connection, wait=True).declare()
 
 
 def _config() -> dict[str, object]:

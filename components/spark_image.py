@@ -4,14 +4,18 @@ from pathlib import Path
 
 import pulumi
 
-from sharebench.components.image_context import stage_context
+from sharebench.components.demands import AGENT
+from sharebench.components.image_context import project_context
 from sharebench.components.shapes import on_every_node
 from sharebench.components.site import Site, container, program
 from sharebench.kube import names
-from sharebench.kube.demand import Demand
-from sharebench.model.cache import cache_folder
 from sharebench.model.errors import InputError
 from sharebench.model.platform_settings import ImageSettings
+
+NO_IMAGE = (
+    "sharebench:image has neither a 'registry' to push to nor a 'ready' image. "
+    "Give one to `sharebench init`, with --registry or --image."
+)
 
 
 class SparkImage(pulumi.ComponentResource):
@@ -26,7 +30,7 @@ class SparkImage(pulumi.ComponentResource):
         super().__init__("sharebench:index:SparkImage", name, opts=opts)
         self.pushed: list[pulumi.Resource] = []
         self.reference = settings.ready or self._build(name, settings)
-        agent = container("agent", self.reference, program("pods.agent"), Demand(10, 32, 1000, 128))
+        agent = container("agent", self.reference, program("pods.agent"), AGENT)
         spec = {"nodeSelector": site.settings.node_selector, "terminationGracePeriodSeconds": 0}
         template = site.pod(site.labels("agent"), agent, spec)
         self.daemon_set = on_every_node(site, self, f"{name}-agent", template, depends_on=self.pushed)
@@ -37,7 +41,7 @@ class SparkImage(pulumi.ComponentResource):
 
         if not settings.registry:
             raise InputError(NO_IMAGE)
-        context, architecture = build_context(settings), settings.architecture or "amd64"
+        context, architecture = project_context(settings, Path()), settings.architecture or "amd64"
         tag = f"{context.name}-{names.digest(f'{architecture} {settings.base}')}"
         reference = f"{settings.registry.rstrip('/')}/sharebench-spark:{tag}"
         build = docker.DockerBuildArgs(
@@ -51,13 +55,3 @@ class SparkImage(pulumi.ComponentResource):
             docker.Image(name, image_name=reference, build=build, opts=pulumi.ResourceOptions(parent=self))
         )
         return reference
-
-
-NO_IMAGE = (
-    "sharebench:image has neither a 'registry' to push to nor a 'ready' image. "
-    "Give one to `sharebench init`, with --registry or --image."
-)
-
-
-def build_context(settings: ImageSettings) -> Path:
-    return stage_context(cache_folder() / "images", list(map(Path, settings.jars)), settings.packages)

@@ -5,16 +5,15 @@ from pathlib import Path
 import pulumi
 from pulumi_kubernetes.core.v1 import ConfigMap
 
+from sharebench.components.demands import TELEGRAF
 from sharebench.components.influxdb import InfluxDB
 from sharebench.components.shapes import on_every_node
 from sharebench.components.site import Site, container, pod_template, secret_variable, variables
 from sharebench.kube import names
 from sharebench.kube.api import Api, ApiError, Json
-from sharebench.kube.demand import Demand
 from sharebench.kube.tasks import INFLUX_TOKEN
 from sharebench.model.platform_settings import PodSettings, TelegrafSettings
 
-_DEMAND = Demand(20, 64, 500, 256)
 _HOST_SPEC = {"hostNetwork": True, "dnsPolicy": "ClusterFirstWithHostNet"}
 _CGROUPS = {"name": "cgroups", "hostPath": {"path": "/sys/fs/cgroup", "type": "Directory"}}
 
@@ -51,7 +50,7 @@ class Telegraf(pulumi.ComponentResource):
             "telegraf",
             settings.image,
             ["telegraf", "--config", "/etc/sharebench/telegraf.conf"],
-            _DEMAND,
+            TELEGRAF,
             env=[
                 *variables({**influx, "HOME": "/tmp"}, NODE_NAME="spec.nodeName"),
                 secret_variable(INFLUX_TOKEN, store.write_secret, INFLUX_TOKEN),
@@ -65,7 +64,7 @@ class Telegraf(pulumi.ComponentResource):
 
 def admits_host_access(api: Api, settings: TelegrafSettings, pods: PodSettings) -> bool:
     """Asked by a dry run, which needs no right to read the cluster's policies."""
-    trial = container("trial", settings.image, ["true"], _DEMAND)
+    trial = container("trial", settings.image, ["true"], TELEGRAF)
     pod = pod_template(pods, names.PART_OF, trial, {**_HOST_SPEC, "volumes": [_CGROUPS]})
     pod["metadata"]["generateName"] = "sharebench-trial-"
     try:

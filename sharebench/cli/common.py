@@ -3,10 +3,18 @@
 import json
 import secrets
 import sys
-from typing import Annotated
+import time
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
+INTERRUPTED = 130
+
+TargetName = Literal["local", "kubernetes"]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A new or empty folder. [default: a new one in results/]")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[
     int | None, typer.Option(min=0, help="Makes the random choices repeatable. [default: drawn and printed]")
@@ -15,6 +23,10 @@ Seed = Annotated[
 
 def seed_or_drawn(seed: int | None) -> int:
     return secrets.randbelow(2**31) if seed is None else seed
+
+
+def new_folder() -> Path:
+    return Path("results", f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}")
 
 
 def say(text: str) -> None:

@@ -1,19 +1,36 @@
 """`sharebench doctor`."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from sharebench.cli.common import Json, print_json, say
+from sharebench.cli.common import Json, TargetName, print_json, say
+from sharebench.model.errors import InputError
 
 
-def doctor(as_json: Json = False) -> None:
-    """Check that this machine and these settings can run. Changes nothing."""
+def doctor(
+    target: Annotated[
+        TargetName | None, typer.Option(help="[default: kubernetes if the project names a cluster, else local]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Check that the target and these settings can run. Changes nothing."""
     from dataclasses import asdict
 
-    from sharebench.experiments.targets.local.checks import run_checks
+    from sharebench.model.project import Project
 
-    checks = run_checks(Path.cwd())
+    with suppress(InputError):  # The local checks then report it.
+        target = target or ("kubernetes" if "kubernetes" in Project.find(Path.cwd()).config else "local")
+    if target == "kubernetes":
+        from sharebench.experiments.targets.kubernetes import checks as on_kubernetes
+
+        checks = on_kubernetes.run_checks(Project.find(Path.cwd()))
+    else:
+        from sharebench.experiments.targets.local import checks as on_this_machine
+
+        checks = on_this_machine.run_checks(Path.cwd())
     healthy = all(check.status != "fail" for check in checks)
     if as_json:
         print_json({"ok": healthy, "checks": [asdict(check) for check in checks]})
@@ -23,5 +40,5 @@ def doctor(as_json: Json = False) -> None:
             detail = check.detail.replace("\n", "\n" + " " * (width + 8))
             print(f"{check.status:<4}  {check.name:<{width}}  {detail}")
         if healthy:
-            say("Next: sharebench demo")
+            say("Next: sharebench up platform" if target == "kubernetes" else "Next: sharebench demo")
     raise typer.Exit(0 if healthy else 2)

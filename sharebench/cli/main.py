@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sharebench.cli import data, doctor, generate, report, run
+from sharebench.cli import collect, data, doctor, generate, init, report, run, stacks
 from sharebench.model.errors import InputError
 
 _BAD_INPUT = 2
@@ -26,6 +26,12 @@ app.command()(report.report)
 app.add_typer(generate.app, name="generate")
 app.command()(data.data)
 app.command()(doctor.doctor)
+app.command()(init.init)
+app.command()(stacks.up)
+app.command()(stacks.diff)
+app.command()(collect.collect)
+app.command()(stacks.down)
+app.command()(init.image)
 
 
 def _print_version(asked: bool) -> None:

@@ -4,7 +4,7 @@ import statistics
 import time
 
 from sharebench.cli.status import StatusLine
-from sharebench.model.job_set import Phase, Progress, QueriesEnded, RunStarted
+from sharebench.model.job_set import Failed, Phase, Progress, QueriesEnded, RunStarted
 from sharebench.model.records import Judgement
 from sharebench.planning.plan import JobSetPlan, Plan, RunPlan
 
@@ -49,6 +49,8 @@ class SweepProgress:
                     self._set_up_since = None
                 self._run_due_to_end = time.monotonic() + self._seconds_of_waiting_runs.pop(run)
                 self._show_queries(self._runs[run], 0)
+            case Failed():
+                self.status.print(f"error: {self._label}: {progress}")
             case QueriesEnded(run, count):
                 self._show_queries(self._runs[run], count)
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `run` or `demo` wrote.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `run`, `collect` or `demo` wrote.")],
     as_json: Json = False,
 ) -> None:
     """Print a folder's results, and write its report again."""

@@ -1,29 +1,27 @@
 """`sharebench run` and `sharebench demo`."""
 
-import secrets
-import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
-from sharebench.cli.common import Json, Seed, say, seed_or_drawn
+from sharebench.cli.common import INTERRUPTED, Json, Out, Seed, TargetName, new_folder, say, seed_or_drawn
 from sharebench.cli.report import report
 from sharebench.model.errors import Problems
 
 if TYPE_CHECKING:
+    from sharebench.experiments.targets.base import Target
+    from sharebench.model.project import Project
     from sharebench.model.strict import Location
     from sharebench.planning.plan import Plan
     from sharebench.planning.planner import Request
 
 _DEMO_MECHANISMS = ("static", "dynamic", "shared")
-_INTERRUPTED = 130
 
-Out = Annotated[Path | None, Option(metavar="DIR", help="A new or empty folder. [default: a new one in results/]")]
 Apps = Annotated[int | None, Option(help="Number of apps in a shipped workload. [default: the stack file's]")]
-Nodes = Annotated[int | None, Option(help="Worker nodes. [default: to suit the machine]")]
-Cores = Annotated[int | None, Option(help="Cores of each worker node. [default: to suit the machine]")]
+Nodes = Annotated[int | None, Option(help="Worker nodes. [default: to suit the target]")]
+Cores = Annotated[int | None, Option(help="Cores of each worker node. [default: to suit the target]")]
 Heap = Annotated[str | None, Option(metavar="SIZE", help="Executor heap on each node, such as 2g. [default: to suit]")]
 ScaleFactor = Annotated[float | None, Option(help="Size of the TPC-DS data. [default: 2.5 for each worker core]")]
 
@@ -47,7 +45,7 @@ def demo(
     flags = _flags(apps, nodes, cores_per_node, heap_per_node, scale_factor)
     # Two bursts for each app, all of them measured.
     changes = {"duration": 120.0 * apps, "lead_in": 0.0}
-    _run(Request(_DEMO_MECHANISMS, ["bursty-alternating"], seed_or_drawn(seed), flags, changes), out, as_json)
+    _run(Request(_DEMO_MECHANISMS, ["bursty-alternating"], seed_or_drawn(seed), flags, changes), "local", out, as_json)
 
 
 def run(
@@ -58,7 +56,7 @@ def run(
         list[str] | None,
         typer.Argument(metavar="[WORKLOAD]...", help="Files or shipped names. [default: the stack file's]"),
     ] = None,
-    target: Annotated[Literal["local"], Option(help="Where to run.")] = "local",
+    target: Annotated[TargetName, Option(help="Where to run.")] = "local",
     out: Out = None,
     apps: Apps = None,
     nodes: Nodes = None,
@@ -72,7 +70,7 @@ def run(
     from sharebench.planning.planner import Request
 
     flags = _flags(apps, nodes, cores_per_node, heap_per_node, scale_factor)
-    _run(Request(mechanisms, workloads or [], seed_or_drawn(seed), flags), out, as_json)
+    _run(Request(mechanisms, workloads or [], seed_or_drawn(seed), flags), target, out, as_json)
 
 
 def _flags(
@@ -88,23 +86,35 @@ def _flags(
     return {location: value for location, value in flags.items() if value is not None}
 
 
-def _run(request: "Request", out: Path | None, as_json: bool) -> None:
+def _target(name: TargetName, project: "Project", request: "Request") -> "Target":
+    if name == "local":
+        from sharebench.experiments.targets.local.target import LocalTarget
+
+        return LocalTarget()
+    from sharebench.components.connection import Connection
+    from sharebench.experiments.targets.kubernetes.stacks import Stacks
+    from sharebench.experiments.targets.kubernetes.target import KubernetesTarget
+
+    settings = project.stack(request.mechanisms[0], request.flags).settings
+    return KubernetesTarget(Stacks(project, Connection.to(settings)), settings)
+
+
+def _run(request: "Request", target_name: TargetName, out: Path | None, as_json: bool) -> None:
     import shlex
 
     from sharebench.cli.progress import SweepProgress
     from sharebench.experiments.sweep import run_sweep
-    from sharebench.experiments.targets.local.target import LocalTarget
     from sharebench.model.project import Project
     from sharebench.model.store import SweepFolder
     from sharebench.planning.planner import make_plan
 
-    folder = SweepFolder(out or Path("results", f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}"))
-    target = LocalTarget()
+    folder = SweepFolder(out or new_folder())
     problems = Problems()
     with problems.collect():
         folder.check_unused()
     with problems.collect():
-        plan = make_plan(Project.find(Path.cwd()), request, target)
+        target = _target(target_name, project := Project.find(Path.cwd()), request)
+        plan = make_plan(project, request, target)
     problems.raise_any()
 
     _announce(plan, folder.path)
@@ -115,7 +125,7 @@ def _run(request: "Request", out: Path | None, as_json: bool) -> None:
     except KeyboardInterrupt:
         saved = f" To see what was measured: sharebench report {shlex.quote(str(folder.path))}"
         say("Interrupted, and everything is stopped." + saved * bool(folder.runs()))
-        raise typer.Exit(_INTERRUPTED) from None
+        raise typer.Exit(INTERRUPTED) from None
     report(folder.path, as_json)
 
 

@@ -145,7 +145,8 @@ class Api:
             return msgspec.json.decode(self._send(method, path, query, body).data, type=Json)
 
     def _lines(self, path: str, query: Mapping[str, object]) -> Iterator[bytes]:
-        with self._reaching(), self._send("GET", path, query, patience=None) as response:
+        """A silent stream raises after a while, since it cannot be told from a dead one."""
+        with self._reaching(), self._send("GET", path, query) as response:
             yield from response
 
     def _send(
@@ -154,7 +155,6 @@ class Api:
         path: str,
         query: Mapping[str, object],
         body: Json | None = None,
-        patience: float | None = _ANSWER_SECONDS,
     ) -> Any:
         request = self._client.param_serialize(
             method,
@@ -165,7 +165,7 @@ class Api:
             auth_settings=["BearerToken"],
         )
         with self._reaching():
-            response = self._client.call_api(*request, _request_timeout=(_CONNECT_SECONDS, patience)).response
+            response = self._client.call_api(*request, _request_timeout=(_CONNECT_SECONDS, _ANSWER_SECONDS)).response
         if response.status >= 400:
             is_json = "json" in response.headers.get("Content-Type", "")
             cause = response.json().get("message") if is_json else f"{response.status} {response.reason}"

@@ -18,6 +18,7 @@ PLATFORM_RECORD = "sharebench-platform"
 PLATFORM_KEY = "platform.json"
 ACCESS_KEY = "AWS_ACCESS_KEY_ID"
 SECRET_KEY = "AWS_SECRET_ACCESS_KEY"
+MASTER = "k8s://https://kubernetes.default.svc"
 AGENT_PORT = 7077
 COORDINATOR_PORT = 7078
 
@@ -36,6 +37,11 @@ def slug(name: str) -> str:
     """A stack's name as a part of objects' names. Different names never give the same."""
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
     return name if plain == name and len(name) <= _LONGEST_SLUG else f"{plain[:11].strip('-') or 's'}-{digest(name)}"
+
+
+def job_set(stack: str) -> str:
+    """How the names of a job set's objects begin."""
+    return f"sharebench-{slug(stack)}"
 
 
 def as_key(name: str) -> str:

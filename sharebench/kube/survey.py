@@ -36,6 +36,10 @@ class QuotaRoom:
     amount: str  # A field of Demand.
     left: int
 
+    def spelled(self, count: int) -> str:
+        unit = "m" if "cpu" in self.amount else "Mi" if "memory" in self.amount else ""
+        return f"{self.key}={count}{unit}"
+
 
 @dataclass(frozen=True)
 class Survey:

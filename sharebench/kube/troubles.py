@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sharebench.kube import names
 from sharebench.kube.api import Api, Json
@@ -27,6 +27,7 @@ class Trouble:
     cause: str
     pod: str | None = None
     patience: float = _PATIENCE
+    uid: str = ""
 
 
 class Troubles:
@@ -37,7 +38,7 @@ class Troubles:
         self._since: dict[str, float] = {}
         self._first_words: dict[str, Trouble] = {}
 
-    def lasting(self, pods: Sequence[Json], controllers: Sequence[Json] = ()) -> Trouble | None:
+    def lasting(self, pods: Sequence[Json], controllers: Sequence[Json] = ()) -> Iterator[Trouble]:
         """`controllers` are the Jobs, Deployments and DaemonSets that should have pods."""
         executors = [pod for pod in pods if names.label(pod, names.ROLE) == "executor" and "nodeName" in pod["spec"]]
         room_is_coming = any(map(_is_leaving, executors))
@@ -52,8 +53,7 @@ class Troubles:
         self._first_words = {uid: self._first_words.get(uid, trouble) for uid, trouble in found.items()}
         for uid, trouble in found.items():
             if now - self._since[uid] >= trouble.patience and not self._is_being_helped(uid):
-                return self._first_words[uid] if "Back-off" in trouble.cause else trouble
-        return None
+                yield replace(self._first_words[uid] if "Back-off" in trouble.cause else trouble, uid=uid)
 
     def last_lines(self, trouble: Trouble) -> str:
         return self._api.log(trouble.pod, LAST_LINES).strip() if trouble.pod else ""

@@ -1,5 +1,6 @@
 """What a target hands to the coordinator, and the progress that the coordinator prints in return."""
 
+import textwrap
 from typing import Literal
 
 import msgspec
@@ -97,6 +98,10 @@ class Failed(msgspec.Struct, frozen=True, tag=True):
     app: int | None = None  # Whose driver failed.
     last_lines: str = ""
 
+    def __str__(self) -> str:
+        lines = textwrap.indent(self.last_lines, "    ")
+        return f"{self.reason}\nThe pod's last lines:\n{lines}" if lines else self.reason
+
 
 class Storing(msgspec.Struct, frozen=True, tag=True):
     """The name under which a Kubernetes job set keeps its measurements in the object store."""
@@ -104,4 +109,8 @@ class Storing(msgspec.Struct, frozen=True, tag=True):
     result: str
 
 
-Progress = Storing | Listening | Phase | RunStarted | QueriesEnded | RunEnded | RunSaved | Failed
+class Finished(msgspec.Struct, frozen=True, tag=True):
+    """Its result is whole, whether or not it failed."""
+
+
+Progress = Storing | Finished | Listening | Phase | RunStarted | QueriesEnded | RunEnded | RunSaved | Failed

@@ -12,6 +12,8 @@ from sharebench.model.files import MIB, check_writable, read_text, write_text
 from sharebench.model.records import FORMAT_VERSION, Judgement, Outcome, RunRecord, SweepRecord, Timing
 from sharebench.model.strict import Model, Strict, dotted
 
+SWEEP_RECORD = "sweep.json"
+
 
 @dataclass(frozen=True)
 class JobSetFolder:
@@ -97,15 +99,15 @@ class SweepFolder:
             (self.path / "runs").mkdir(parents=True)  # Of two processes, only one can make it.
         except FileExistsError:
             raise self._taken() from None
-        _write(self.path / "sweep.json", record)
+        _write(self.path / SWEEP_RECORD, record)
 
     def stamp(self, created: datetime) -> None:
         """For a plan that was written ahead of its time."""
         record = self.read_record().model_copy(update={"created": created.isoformat(timespec="seconds")})
-        _write(self.path / "sweep.json", record)
+        _write(self.path / SWEEP_RECORD, record)
 
     def read_record(self) -> SweepRecord:
-        if not (path := self.path / "sweep.json").is_file():
+        if not (path := self.path / SWEEP_RECORD).is_file():
             raise InputError(f"{self.path}: has no sweep.json. Name the folder that `run`, `collect` or `demo` wrote.")
         return _read(path, SweepRecord)
 
@@ -128,7 +130,10 @@ def _write(path: Path, record: Strict) -> None:
 
 
 def _read(path: Path, model: type[Model]) -> Model:
-    text = read_text(path, limit=256 * MIB)
+    return parse_record(str(path), read_text(path, limit=256 * MIB), model)
+
+
+def parse_record(path: str, text: str, model: type[Model]) -> Model:
     try:
         document = json.loads(text)
         if "format_version" in model.model_fields and isinstance(document, dict):
@@ -140,7 +145,7 @@ def _read(path: Path, model: type[Model]) -> Model:
         raise InputError(f"{path}: is damaged: {error}.") from None
 
 
-def _check_version(path: Path, version: object) -> None:
+def _check_version(path: str, version: object) -> None:
     if version != FORMAT_VERSION:
         raise InputError(
             f"{path}: has format version {version}, and this ShareBench reads version {FORMAT_VERSION}. "

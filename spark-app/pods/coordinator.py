@@ -6,6 +6,7 @@ import secrets
 import signal
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,7 +24,16 @@ from sharebench.kube.object_store import RemoteFolder
 from sharebench.kube.tasks import BUNDLE_FOLDER, CoordinatorTask
 from sharebench.kube.troubles import LAST_LINES
 from sharebench.model.errors import InputError
-from sharebench.model.job_set import TOKEN_VARIABLE, Failed, JobSetSpec, Progress, RunSaved, Storing
+from sharebench.model.job_set import (
+    TOKEN_VARIABLE,
+    Failed,
+    Finished,
+    JobSetSpec,
+    Progress,
+    QueriesEnded,
+    RunSaved,
+    Storing,
+)
 from sharebench.model.store import SweepFolder
 
 _MIRROR_SECONDS = 60
@@ -43,6 +53,7 @@ class PodCoordinator:
         self._api = Api.of_this_pod()
         self._surroundings = PodSurroundings(self._api, task)
         self._failure: Failed | None = None
+        self._next_count = 0.0
 
     async def conduct(self) -> Failed | None:
         self._mirror.update()
@@ -62,13 +73,19 @@ class PodCoordinator:
         return self._failure
 
     def _tell(self, progress: Progress) -> None:
+        if isinstance(progress, QueriesEnded):
+            # A line for each query would have the node rotate the log that the CLI follows.
+            if time.monotonic() < self._next_count:
+                return
+            self._next_count = time.monotonic() + 1
         if isinstance(progress, RunSaved):
             self._try_to_mirror()  # Between runs, so that the upload disturbs none.
         if isinstance(progress, Failed):
             if progress.app is not None and (pod := self._surroundings.drivers().get(progress.app)):
                 with suppress(InputError):
                     progress = Failed(f"{progress.reason} (pod {pod})", last_lines=self._api.log(pod, LAST_LINES))
-            self._failure = progress
+            lines = "\n".join(filter(None, (progress.last_lines.strip(), self._surroundings.failed_executor)))
+            self._failure = progress = Failed(progress.reason, last_lines=lines)
         print_progress(progress)
 
     def _try_to_mirror(self) -> bool:
@@ -101,9 +118,11 @@ async def _fail_when_stopped() -> None:
 def main(task_json: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         coordinator = PodCoordinator(CoordinatorTask.model_validate_json(task_json), Path(scratch))
-        if failure := asyncio.run(coordinator.conduct()):
+        failure = asyncio.run(coordinator.conduct())
+        print_progress(Finished())
+        if failure:
             # Plain `pulumi up` shows this message.
-            Path("/dev/termination-log").write_text(f"{failure.reason}\n{failure.last_lines[-2000:]}")
+            Path("/dev/termination-log").write_text(str(failure)[:4000])
             sys.exit(1)
 
 

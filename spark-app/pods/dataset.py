@@ -1,4 +1,4 @@
-"""The dataset's two jobs: `generate TASK POD` makes one pod's share of the files, and `register TASK` checks them all."""
+"""The dataset's two jobs: `generate TASK POD` makes one pod's share of the files, and `register TASK` checks all."""
 
 import math
 import subprocess

@@ -1,4 +1,4 @@
-"""Sets InfluxDB up, and stores a write-only and a read-only token. Only the server can make those. It may be run again."""
+"""Sets InfluxDB up, and stores a write-only and a read-only token, which only the server can make. It is repeatable."""
 
 import base64
 import os

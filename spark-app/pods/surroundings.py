@@ -14,7 +14,7 @@ from sharebench.kube import names
 from sharebench.kube.api import Api, ApiError, Json
 from sharebench.kube.survey import is_ready
 from sharebench.kube.tasks import CoordinatorTask
-from sharebench.kube.troubles import Troubles
+from sharebench.kube.troubles import LAST_LINES, Troubles
 from sharebench.model.records import NodeReading, Outcome, PodRecord
 from sharebench.model.words import counted, listed
 
@@ -31,6 +31,7 @@ class PodSurroundings:
         self._seen: dict[str, PodRecord] = {}
         self._agent_is_ready: dict[str, bool] = {}
         self._node_changes: dict[str, list[float]] = defaultdict(list)
+        self.failed_executor = ""  # The last one's name and last lines, since Spark deletes its pod.
         self._list()
         self._node_changes.clear()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -54,7 +55,7 @@ class PodSurroundings:
                 job = None if all_drivers_made else await asyncio.to_thread(self._drivers_job)
                 all_drivers_made |= job is not None and len(self.drivers()) >= job["spec"]["parallelism"]
                 pods = list(filter(self._is_needed, self._pods.copy().values()))
-                if trouble := await asyncio.to_thread(troubles.lasting, pods, [job] if job else []):
+                if trouble := await asyncio.to_thread(next, troubles.lasting(pods, [job] if job else []), None):
                     raise JobSetError(trouble.cause, last_lines=troubles.last_lines(trouble))
 
     async def require_nodes(self) -> Sequence[NodeReading]:
@@ -106,6 +107,12 @@ class PodSurroundings:
         self._pods[uid] = pod
         if is_gone:
             del self._pods[uid]
+        if role == "executor" and pod["status"]["phase"] == "Failed" and "deletionTimestamp" not in pod["metadata"]:
+            for ended in (each["state"].get("terminated", {}) for each in pod["status"].get("containerStatuses", ())):
+                lines = "\n".join(ended.get("message", "").splitlines()[-LAST_LINES:])
+                self.failed_executor = (
+                    f"Before that, {pod['metadata']['name']} failed ({ended.get('reason')}):\n{lines}"
+                )
         if node and pod["status"]["phase"] != "Succeeded":
             self._seen[uid] = PodRecord(uid=uid, name=pod["metadata"]["name"], role=role, node=node)
         if (
