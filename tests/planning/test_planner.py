@@ -46,7 +46,7 @@ def test_the_seed_shuffles_mechanisms_and_registration(plan):
 
 def test_the_plan_says_what_shrinks_and_what_is_left_unused(plan):
     job_sets = {each.mechanism: each for each in plan(MECHANISMS, flags={("cluster", "nodes"): 3}).job_sets}
-    assert "static leaves node-2 unused" in job_sets["static"].notes[0]
+    assert "static leaves 1 node unused" in job_sets["static"].notes[0]
     assert "Starting an executor" in job_sets["dynamic"].notes[0]
     assert job_sets["dynamic"].settings.mechanism.idle_timeout == 3
 
