@@ -1,8 +1,14 @@
 """What tests of several packages share."""
 
+import json
 import os
 import subprocess
+import threading
 import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -10,6 +16,7 @@ from benchmarks.runs import COMMAND
 from sharebench.experiments.targets.local.machine import Machine
 from sharebench.model.errors import InputError
 from sharebench.model.layout import Cluster
+from sharebench.model.records import NodeReading
 
 THESIS_CLUSTER = Cluster(nodes=6, cores_per_node=4, heap_per_node_mib=24 * 1024, slots_per_core=2, driver_heap_mib=1024)
 SMALL_CLUSTER = Cluster(nodes=2, cores_per_node=1, heap_per_node_mib=2048, slots_per_core=2, driver_heap_mib=1024)
@@ -42,3 +49,37 @@ def wait_for(condition, seconds=180):
 
 def machine(cpus, gib, cores=None):
     return Machine(cores or tuple((cpu,) for cpu in range(cpus)), cpus, gib * 1024, gib * 1024, True, "a processor")
+
+
+def reading(name, **changes):
+    facts = {"boot_id": f"boot-{name}", "processor": "Xeon", "system": "Linux", "cpus": (0, 1), "machine_cpus": 2}
+    return NodeReading(name=name, **facts | {"probe": 0.004, "clock_offset": 0.0} | changes)
+
+
+@contextmanager
+def http_server(answer):
+    """On loopback. `answer` turns a request into a status and a body, which is text or JSON."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            query = dict(parse_qsl(url.query))
+            requests.append(SimpleNamespace(path=url.path, query=query, headers=self.headers, body=sent))
+            status, body = answer(requests[-1])
+            self.send_response(status)
+            self.send_header("Content-Type", "text/plain" if isinstance(body, str) else "application/json")
+            self.end_headers()
+            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
+        try:
+            yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", requests=requests)
+        finally:
+            server.shutdown()
