@@ -39,6 +39,7 @@ def add_run(
     foreign=0.0,
     driver=(),
     planned_queries=0,
+    timing=(),
     **record,
 ):
     queries = queries or [query(0), query(1)]
@@ -70,7 +71,7 @@ def add_run(
         DriverTiming(app=app, warm_up=WarmUp(passes=(1.0, 1.0), settled=True), start_epoch=EPOCH + 3600 * app, **clocks)
         for app in range(2)
     )
-    folder.write_timing(Timing(start_epoch=EPOCH, drivers=drivers, ended=ended))
+    folder.write_timing(Timing(start_epoch=EPOCH, drivers=drivers, ended=ended, **dict(timing)))
     append_rows(folder.queries, queries)
     append_rows(folder.executors, [ExecutorRow(0.0, app, 1, 1) for app in range(2)])
     for second, load in enumerate(foreign if isinstance(foreign, list) else [foreign] * math.ceil(ended), start=1):

@@ -3,6 +3,7 @@ import pytest
 from sharebench.analysis.run import load_run
 from sharebench.analysis.verdict import judge
 from tests.analysis.folders import add_run, executor, new_sweep, query
+from tests.support import reading
 
 LONG = [query(0, 20.0), query(1, 20.0)]
 BOTH_NODES = [executor("node-0"), executor("node-1")]
@@ -16,7 +17,18 @@ def handed_over(last_task):
     return [[executor("node-0", added=1, last_task=last_task, removed=12)], [executor("node-0", added=10)]]
 
 
+def afterwards(*readings):
+    return {"timing": {"nodes_before": (reading("a"), reading("b")), "nodes_after": (reading("a"), *readings)}}
+
+
+def on_named_workers(*nodes):
+    return {"node_names": ("b", "a"), "executors": [[executor(node)] for node in nodes]}
+
+
 VALID = {
+    "workers with names of their own": on_named_workers("b", "a"),
+    "nodes that stay as they were": afterwards(reading("b", probe=0.007)),
+    "foreign load that may not be measured": {"queries": LONG, "foreign": [], "unmeasured": ("foreign load",)},
     "static": {},
     "shared": {"layout": "colocated", "executors": [BOTH_NODES, BOTH_NODES]},
     "dynamic, whose driver hears late of a release": {
@@ -35,6 +47,13 @@ VALID = {
     "lag too small to matter": {"queries": [query(0, 20.0, lag=0.5), query(1, 20.0)]},
 }
 FAULTS = [
+    ("spoiled", "changed node: b no longer answered", afterwards()),
+    ("spoiled", "changed node: b was restarted", afterwards(reading("b", boot_id="another"))),
+    ("spoiled", "or given other cores", afterwards(reading("b", cpus=(2, 3)))),
+    ("spoiled", "fixed work on b took 4.0 ms before", afterwards(reading("b", probe=0.009))),
+    ("spoiled", "app 0 had an executor on a, which is not", on_named_workers("a", "b")),
+    ("spoiled", "foreign load cannot be ruled out", {"queries": LONG, "foreign": [], "unmeasured": ("network",)}),
+    ("overloaded", "of app 0 ran out of memory", {"executors": replaced("exit code 137, reason: OOMKilled")}),
     ("overloaded", "query 1 (q7) of app 1 timed out", {"queries": [query(0), query(1, status="timeout")]}),
     ("overloaded", "ran out of memory", {"queries": [query(0), query(1, status="out_of_memory")]}),
     ("overloaded", "executor 0 of app 0 ran out of memory", {"executors": replaced("Command exited with code 52")}),
