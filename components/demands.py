@@ -11,7 +11,8 @@ from sharebench.model.settings import ProjectSettings
 from sharebench.model.units import parse_mebibytes, parse_millicores
 from sharebench.planning.plan import JobSetPlan
 
-_LEAST_OVERHEAD_MIB = 384  # Spark's own.
+# A JVM with Spark's classes and compiled code outgrows Spark's own least of 384 MiB, and its pod is then killed.
+LEAST_OVERHEAD_MIB = 640
 _DRIVER_BEYOND_HEAP_MIB = 768  # Python, and the JVM's classes, code and threads.
 _BYTES_FOR_A_QUERY = 600
 _MINIO_CPU_LIMIT = 4000
@@ -54,8 +55,9 @@ def executor_demand(plan: JobSetPlan) -> Demand:
         except ValueError as error:
             raise InputError(f"{name}: {error}.") from None
 
+    least = own("spark.executor.minMemoryOverhead", _mebibytes, LEAST_OVERHEAD_MIB)
     factor = own("spark.executor.memoryOverheadFactor", float, MEMORY_OVERHEAD_FACTOR)
-    overhead = own("spark.executor.memoryOverhead", _mebibytes, max(_LEAST_OVERHEAD_MIB, factor * executor.heap_mib))
+    overhead = own("spark.executor.memoryOverhead", _mebibytes, max(least, factor * executor.heap_mib))
     memory = executor.heap_mib + int(overhead)
     request = own("spark.kubernetes.executor.request.cores", parse_millicores, executor.cpu_request_millis)
     limit = own("spark.kubernetes.executor.limit.cores", parse_millicores, executor.cpu_limit_millis)

@@ -1,7 +1,7 @@
 """A layout as Spark's executor pods. Affinities place them, since Spark itself would put them anywhere."""
 
 from sharebench.components.access import s3_keys
-from sharebench.components.demands import executor_demand
+from sharebench.components.demands import LEAST_OVERHEAD_MIB, executor_demand
 from sharebench.components.site import Site, container, on_nodes, program, variables
 from sharebench.kube import names
 from sharebench.kube.api import Json
@@ -73,6 +73,7 @@ def app_properties(
         "spark.app.name": f"sharebench-app-{app}",
         "spark.authenticate": "true",
         "spark.authenticate.secret.file": str(TOKEN_FILE),
+        "spark.executor.minMemoryOverhead": f"{LEAST_OVERHEAD_MIB}m",
         # The coordinator waits for the executors, for all apps at once.
         "spark.scheduler.minRegisteredResourcesRatio": "0",
         **{f"spark.kubernetes.{name}": value for name, value in on_kubernetes.items()},

@@ -21,6 +21,8 @@ class Observer(Protocol):
 
     def progressed(self, progress: Progress) -> None: ...
 
+    def destroyed(self, job_set: JobSetPlan) -> None: ...
+
     def judged(self, run: RunPlan, judgement: Judgement) -> None: ...
 
 
@@ -32,6 +34,7 @@ def run_sweep(plan: Plan, target: Target, folder: SweepFolder, observer: Observe
     for job_set in plan.job_sets:
         observer.applying(job_set)
         _run_job_set(job_set, platform, folder, observer)
+        observer.destroyed(job_set)
 
 
 def _run_job_set(plan: JobSetPlan, platform: Platform, folder: SweepFolder, observer: Observer) -> None:

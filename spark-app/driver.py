@@ -90,6 +90,7 @@ class Driver:
                 return protocol.Clocks(time.monotonic(), time.time())
             case protocol.Prepare():
                 self._prepared = command
+                print(f"Ready for {len(command.arrivals):,} arrivals in {command.run}.", file=sys.stderr, flush=True)
                 gc.freeze()  # A full collection of all that is loaded would hold up dispatch.
             case protocol.Start(at):
                 self._run(at)

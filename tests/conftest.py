@@ -14,6 +14,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    group = parser.getgroup("cluster", "running the cluster tests on a cluster of your own")
+    group.addoption("--kubeconfig", help="Its user must be able to make namespaces.")
+    group.addoption("--kube-context")
+    group.addoption("--node-selector", metavar="KEY=VALUE", help="Two or more idle nodes.")
+    group.addoption("--image", metavar="COMPONENT=NAME", action="append", default=[], help="spark is required.")
+
+
 @pytest.fixture
 def outside_data():
     """Other people's files with known answers, which may not be kept in this repository."""

@@ -159,5 +159,6 @@ def _apply(event: _Known, log: EventLog) -> None:
             log.executors[name] = Executor(
                 name, executor.attributes.get("NODE", executor.host), executor.total_cores, time
             )
-        case _ExecutorRemoved(time, name, reason) if name in log.executors:
-            log.executors[name].removed, log.executors[name].reason = time, reason or ""
+        # On Kubernetes, one that was given back is removed a second time when its pod ends, as if it had failed.
+        case _ExecutorRemoved(time, name, reason) if name in log.executors and log.executors[name].removed is None:
+            log.executors[name].removed, log.executors[name].reason = time, " ".join((reason or "").split())

@@ -4,7 +4,7 @@ import statistics
 import time
 
 from sharebench.cli.status import StatusLine
-from sharebench.model.job_set import Failed, Phase, Progress, QueriesEnded, RunStarted
+from sharebench.model.job_set import Failed, Finished, Phase, Progress, QueriesEnded, RunStarted
 from sharebench.model.records import Judgement
 from sharebench.planning.plan import JobSetPlan, Plan, RunPlan
 
@@ -37,7 +37,7 @@ class SweepProgress:
         self._job_sets_waiting -= 1
         self._set_up_since = time.monotonic()
         self._label = job_set.mechanism
-        self.status.show(f"{self._label}: starting Spark")
+        self.status.show(f"{self._label}: applying")
 
     def progressed(self, progress: Progress) -> None:
         match progress:
@@ -49,10 +49,15 @@ class SweepProgress:
                     self._set_up_since = None
                 self._run_due_to_end = time.monotonic() + self._seconds_of_waiting_runs.pop(run)
                 self._show_queries(self._runs[run], 0)
+            case Finished():
+                self.status.show(f"{self._label}: collecting")
             case Failed():
                 self.status.print(f"error: {self._label}: {progress}")
             case QueriesEnded(run, count):
                 self._show_queries(self._runs[run], count)
+
+    def destroyed(self, job_set: JobSetPlan) -> None:
+        self.status.show(f"{job_set.mechanism}: destroyed")
 
     def judged(self, run: RunPlan, judgement: Judgement) -> None:
         self._seconds_of_waiting_runs.pop(run.id, None)

@@ -52,7 +52,7 @@ def up(
 
 def _follow(stacks: "Stacks", stack: str, status: "StatusLine") -> tuple[str | None, bool]:
     from sharebench.experiments.targets.kubernetes.following import follow
-    from sharebench.model.job_set import Failed, Phase, QueriesEnded, RunStarted, Storing
+    from sharebench.model.job_set import Failed, Finished, Phase, QueriesEnded, RunStarted, Storing
     from sharebench.model.words import counted
 
     result, failed = None, False
@@ -67,6 +67,8 @@ def _follow(stacks: "Stacks", stack: str, status: "StatusLine") -> tuple[str | N
                     status.show(f"{stack}: running {run}")
                 case QueriesEnded(run, count):
                     status.show(f"{stack}: running {run}", f"{counted(count, 'row')} so far")
+                case Finished():
+                    status.show(f"{stack}: Spark has stopped")
                 case Failed():
                     failed = True
                     status.print(f"error: {progress}")

@@ -48,8 +48,8 @@ class Api:
         self._client = kubernetes.client.ApiClient(configuration)
 
     @classmethod
-    def of_context(cls, context: str, namespace: str) -> "Api":
-        files = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    def of_context(cls, context: str, namespace: str, files: str | None = None) -> "Api":
+        files = files or os.environ.get("KUBECONFIG") or "~/.kube/config"
         configuration = kubernetes.client.Configuration()
         try:
             merged = kubernetes.config.kube_config.KubeConfigMerger(files).config

@@ -35,7 +35,8 @@ class Demand:
         return f"{self.cpu}m CPU and {gibibytes(self.memory)}"
 
     def times_in(self, room: "Demand") -> int:
-        return max(0, min(room.cpu // self.cpu, room.memory // self.memory, room.pods // self.pods))
+        pairs = ((room.cpu, self.cpu), (room.memory, self.memory), (room.pods, self.pods))
+        return max(0, min(free // needed for free, needed in pairs if needed))
 
     @property
     def resources(self) -> dict[str, dict[str, str]]:

@@ -34,7 +34,7 @@ def digest(data: bytes | str) -> str:
 
 
 def slug(name: str) -> str:
-    """A stack's name as a part of objects' names. Different names never give the same."""
+    """A stack's name as a part of objects' names. A hash keeps apart those that had to be changed."""
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
     return name if plain == name and len(name) <= _LONGEST_SLUG else f"{plain[:11].strip('-') or 's'}-{digest(name)}"
 

@@ -15,6 +15,7 @@ from sharebench.kube.names import ACCESS_KEY, SECRET_KEY
 from sharebench.model.errors import InputError
 from sharebench.model.platform import Place
 
+ENDED = "ended"  # In a result, the last file that its coordinator writes.
 _SETTINGS = Config(
     connect_timeout=3,
     retries={"mode": "standard", "total_max_attempts": 4},

@@ -109,4 +109,6 @@ def _of_pod(pod: Json, may_wait: bool) -> Trouble | None:
     if may_wait:
         return None
     message = scheduled.get("message", "").partition(" preemption:")[0]
-    return Trouble(f"pod {name} fits on no node: {message}", patience=300 if "unbound imm" in message else _PATIENCE)
+    # No autoscaler will help an executor, whose nodes are named. An elastic one may be in the scheduler's back-off.
+    patience = _PATIENCE / 4 if is_executor and not names.label(pod, names.MAY_WAIT) else _PATIENCE
+    return Trouble(f"pod {name} fits on no node: {message}", patience=300 if "unbound imm" in message else patience)

@@ -30,7 +30,7 @@ Image = Annotated[str, _spelled(r"[A-Za-z0-9][-\w.:/@]*", "an image's name, such
 class KubernetesSettings(Strict):
     """None of the first three has a default, so that no cluster or node is ever used by accident."""
 
-    context: Annotated[Text, Field(min_length=1)]
+    context: Annotated[Text, _spelled(r".+", "the name of a context in your kubeconfig")]
     namespace: Name
     node_selector: dict[Key, LabelValue]
     support_node_selector: dict[Key, LabelValue] | None = None

@@ -109,7 +109,7 @@ class PodRecord(Strict):
 
 
 class Outcome(Strict):
-    """outcome.json, which the coordinator of a Kubernetes job set writes as it ends."""
+    """outcome.json, which the coordinator of a Kubernetes job set writes after each run and as it ends."""
 
     failure: str | None
     pods: tuple[PodRecord, ...]  # The job set's and the platform's.

@@ -48,6 +48,12 @@ def _table_name(name: str) -> str:
     return name.lower()
 
 
+def _some(tables: tuple[str, ...]) -> tuple[str, ...]:
+    if not tables:
+        raise ValueError("should list at least one table")
+    return tables
+
+
 TableName = Annotated[str, AfterValidator(_table_name)]
 PropertyName = Annotated[str, AfterValidator(_property_name)]
 PropertyValue = Annotated[str, BeforeValidator(as_text)]
@@ -73,7 +79,7 @@ class ClusterSettings(Strict):
 class DatasetSettings(Strict):
     scale_factor: Annotated[float, Field(ge=0.001, le=MAX_SCALE_FACTOR)] | None = None
     # What a Kubernetes platform makes. The local target makes each table when it is needed.
-    tables: Annotated[tuple[TableName, ...], Field(strict=False, min_length=1)] = tuple(TABLES)
+    tables: Annotated[tuple[TableName, ...], Field(strict=False), AfterValidator(_some)] = tuple(TABLES)
 
 
 class ProjectSettings(Strict):

@@ -20,7 +20,7 @@ from sharebench.app.pods.surroundings import PodSurroundings
 from sharebench.app.remote import JobSetError
 from sharebench.kube import bundle, names
 from sharebench.kube.api import Api
-from sharebench.kube.object_store import RemoteFolder
+from sharebench.kube.object_store import ENDED, RemoteFolder
 from sharebench.kube.tasks import BUNDLE_FOLDER, CoordinatorTask
 from sharebench.kube.troubles import LAST_LINES
 from sharebench.model.errors import InputError
@@ -37,6 +37,7 @@ from sharebench.model.job_set import (
 from sharebench.model.store import SweepFolder
 
 _MIRROR_SECONDS = 60
+_KILLED = "its coordinator was killed"  # Stands unless it lives to say otherwise.
 _LOG_LINES = 20_000
 _LAST_UPLOAD_TRIES = 20  # Long enough for the object store's pod to be replaced.
 
@@ -49,7 +50,8 @@ class PodCoordinator:
         self._folder.stamp(now := datetime.now(UTC))
         # Named here and not by Pulumi, so that the same settings never overwrite an earlier result.
         self._result = f"{now:%Y-%m-%d-%H%M%S}-{task.stack}-{secrets.token_hex(2)}"
-        self._mirror = Mirror(self._folder.path, RemoteFolder(task.results / self._result))
+        self._store = RemoteFolder(task.results / self._result)
+        self._mirror = Mirror(self._folder.path, self._store)
         self._api = Api.of_this_pod()
         self._surroundings = PodSurroundings(self._api, task)
         self._failure: Failed | None = None
@@ -62,14 +64,13 @@ class PodCoordinator:
         duties = (self._surroundings.guard(), self._keep_mirroring(), _fail_when_stopped())
         await coordinator.conduct("", names.COORDINATOR_PORT, os.environ[TOKEN_VARIABLE], duties)
         self._save_logs()
-        self._folder.job_set(self._spec.id).write_outcome(
-            self._surroundings.outcome(self._failure.reason if self._failure else None)
-        )
+        self._write_outcome(self._failure.reason if self._failure else None)
         for _ in range(_LAST_UPLOAD_TRIES):
             if self._try_to_mirror():
-                return self._failure
+                break
             await asyncio.sleep(3)
         self._mirror.update()
+        self._store.write(ENDED, b"")
         return self._failure
 
     def _tell(self, progress: Progress) -> None:
@@ -79,6 +80,7 @@ class PodCoordinator:
                 return
             self._next_count = time.monotonic() + 1
         if isinstance(progress, RunSaved):
+            self._write_outcome(_KILLED)
             self._try_to_mirror()  # Between runs, so that the upload disturbs none.
         if isinstance(progress, Failed):
             if progress.app is not None and (pod := self._surroundings.drivers().get(progress.app)):
@@ -87,6 +89,9 @@ class PodCoordinator:
             lines = "\n".join(filter(None, (progress.last_lines.strip(), self._surroundings.failed_executor)))
             self._failure = progress = Failed(progress.reason, last_lines=lines)
         print_progress(progress)
+
+    def _write_outcome(self, failure: str | None) -> None:
+        self._folder.job_set(self._spec.id).write_outcome(self._surroundings.outcome(failure))
 
     def _try_to_mirror(self) -> bool:
         try:

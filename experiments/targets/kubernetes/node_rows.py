@@ -72,9 +72,14 @@ def _if(wanted: bool, value: float | None) -> float | None:
 
 
 def _columns(node: SampledNode, owners: Mapping[str, Owner], cores: int, edges: Column) -> dict[str, Column]:
+    is_new_after = node.span[0] + 0.5  # Telegraf's first look at a node takes in all that it has.
+
     def rate(*series: Series) -> Column:
-        # A pod's counter begins at nothing, and stays where it ended. One that falls was reset.
-        so_far = (np.interp(edges, each.times, each.values, left=0) for each in series)
+        # A new pod's counter begins at nothing, and any stays where it ended. One that falls was reset.
+        so_far = (
+            np.interp(edges, each.times, each.values, left=0 if each.times[0] > is_new_after else None)
+            for each in series
+        )
         return sum((np.diff(each).clip(min=0) for each in so_far), np.zeros(len(edges) - 1)) / np.diff(edges)
 
     def total(field: str) -> Column:

@@ -12,7 +12,7 @@ from sharebench.experiments.targets.kubernetes import observations
 from sharebench.experiments.targets.kubernetes.node_rows import Owner, SampledNode, node_rows
 from sharebench.experiments.targets.kubernetes.node_samples import NodeMetrics
 from sharebench.kube.api import unless
-from sharebench.kube.object_store import RemoteFolder
+from sharebench.kube.object_store import ENDED, RemoteFolder
 from sharebench.kube.tasks import INFLUX_TOKEN
 from sharebench.kube.tunnel import reachable
 from sharebench.model.errors import InputError
@@ -36,8 +36,8 @@ class Result:
         return _COLLECTED in self.files
 
     @property
-    def has_outcome(self) -> bool:
-        return any(name.endswith("/outcome.json") for name in self.files)
+    def has_ended(self) -> bool:
+        return ENDED in self.files
 
     @property
     def stack(self) -> str:
@@ -129,4 +129,4 @@ def finished(results: list[Result], connection: Connection) -> list[Result]:
     """Without the one that a running job set is still writing."""
     running = set(connection.running_job_sets())
     latest = {result.stack: result for result in results}
-    return [each for each in results if each.has_outcome or each.stack not in running or latest[each.stack] != each]
+    return [each for each in results if each.has_ended or each.stack not in running or latest[each.stack] != each]
