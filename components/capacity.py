@@ -64,7 +64,7 @@ class KubernetesCapacity:
             raise InputError(
                 f"sharebench:cluster.nodes is {count}, and the platform runs on {counted(len(selected), 'node')}."
             )
-        shares = len(selected) == count and self.settings.support_node_selector is None
+        shares = len(selected) == count and self.aside(plan.cluster) is None
         return Placement(selected[:count], selected[count:], self._driver_cpu(plan), shares)
 
     def check_data(self, scale_factor: float, tables: set[str]) -> None:
@@ -76,9 +76,11 @@ class KubernetesCapacity:
         executor, coordinator = executor_demand(job_set), coordinator_demand(job_set)
         driver, layout = driver_demand(job_set, self._driver_cpu(job_set)), job_set.layout
         problems = Problems()
-        total = executor * layout.peak_executors + driver * layout.apps + coordinator
+        # A quota also counts the pods that wait for a node.
+        executors = layout.apps * layout.max_executors
+        total = executor * executors + driver * layout.apps + coordinator
         with problems.collect():
-            pods = f"{counted(layout.apps, 'driver')}, {counted(layout.peak_executors, 'executor')} and the coordinator"
+            pods = f"{counted(layout.apps, 'driver')}, {counted(executors, 'executor')} and the coordinator"
             self.check_quota(total, pods)
         if self.survey.nodes is not None:
             with problems.collect():
@@ -99,6 +101,8 @@ class KubernetesCapacity:
         if self.survey.nodes is None:
             return ("This user may not list nodes, so what they have free was not checked.",)
         notes = []
+        if not self.survey.sees_all_pods:
+            notes.append("This user may not list all pods, so what the nodes have free was guessed.")
         kinds = Counter(node.kind for node in self._workers(cluster.nodes))
         if len(kinds) > 1:
             notes.append(
@@ -123,21 +127,21 @@ class KubernetesCapacity:
             )
         return selected[:count]
 
-    def _aside(self, plan: JobSetPlan) -> Sequence[Node] | None:
+    def aside(self, cluster: Cluster) -> Sequence[Node] | None:
         """The nodes for the drivers, or None if they share the workers."""
         if self.settings.support_node_selector is not None:
             return self.survey.support_nodes
-        return self._selected[plan.cluster.nodes :] or None
+        return self._selected[cluster.nodes :] or None
 
     def _driver_cpu(self, plan: JobSetPlan) -> int:
         if stated := plan.settings.pods.driver_cpu:
             return stated
-        if aside := self._aside(plan):
+        if aside := self.aside(plan.cluster):
             return max(10, min(1000, sum(node.room.cpu for node in aside) // (2 * plan.layout.apps)))
         return max(1, _DRIVERS_MILLICORES // math.ceil(plan.layout.apps / plan.cluster.nodes))
 
     def _check_nodes(self, plan: JobSetPlan, executor: Demand, driver: Demand, coordinator: Demand) -> None:
-        layout, aside = plan.layout, self._aside(plan)
+        layout, aside = plan.layout, self.aside(plan.cluster)
         drivers = 0 if aside is not None else math.ceil(layout.apps / plan.cluster.nodes)
         for number, node in enumerate(self._workers(plan.cluster.nodes)):
             executors = 0 if number in layout.unused_nodes else layout.executors_per_node

@@ -12,6 +12,8 @@ from sharebench.model.platform import PlatformRecord
 from sharebench.model.platform_settings import KubernetesSettings
 from sharebench.model.settings import ProjectSettings
 
+UP_PLATFORM = "Run `sharebench up platform`, or `pulumi up -s platform`."
+
 
 @dataclass
 class Connection:
@@ -48,10 +50,7 @@ class Connection:
 
     def platform(self) -> PlatformRecord:
         if not (record := self.find_platform()):
-            raise InputError(
-                f"namespace '{self.settings.namespace}' has no platform yet. "
-                "Run `sharebench up platform`, or `pulumi up -s platform`."
-            )
+            raise InputError(f"namespace '{self.settings.namespace}' has no platform yet. {UP_PLATFORM}")
         return record
 
     def find_platform(self) -> PlatformRecord | None:
@@ -67,7 +66,7 @@ class Connection:
         for other in self.running_job_sets():
             if not stack or other != names.slug(stack):
                 raise InputError(
-                    f"the job set of {other} is still running, and two at once would spoil each other. "
+                    f"the job set of {other} is still running, and this would spoil it. "
                     f"Wait for it, or stop it: sharebench down {other}"
                 )
 

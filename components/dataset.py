@@ -1,6 +1,7 @@
 """TPC-DS in the object store, and in the metastore."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib import metadata
 
 import pulumi
@@ -29,6 +30,13 @@ class DatasetArgs:
     tables: tuple[str, ...] = tuple(TABLES)
     pods: int = 1
     cores_per_pod: int = 1
+    earlier_mib: Mapping[str, int] = field(default_factory=dict)  # What the store holds already, as `stored_mib`.
+
+    @property
+    def stored_mib(self) -> dict[str, int]:
+        """Estimates by scale factor. Earlier data is kept, and shares MinIO's volume with the results."""
+        key = f"{self.scale_factor:g}"
+        return {**self.earlier_mib, key: max(round(self.mebibytes), self.earlier_mib.get(key, 0))}
 
     @property
     def mebibytes(self) -> float:

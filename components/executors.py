@@ -44,7 +44,7 @@ def executor_template(
         ],
         volumeMounts=[TOKEN_MOUNT],
     )
-    labels = {**of_app, names.MAY_WAIT: "true"} if layout.kind == "elastic" else of_app
+    labels = {**of_app, names.MAY_WAIT: str(len(workers))} if layout.kind == "elastic" else of_app
     spec = {"affinity": affinity, "volumes": [token_volume(job_set)], **more}
     return {"apiVersion": "v1", "kind": "Pod", **site.pod(labels, executor, spec, STAY)}
 

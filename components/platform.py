@@ -41,6 +41,7 @@ class Platform(pulumi.ComponentResource):
             database=self.dataset.database,
             scale_factor=dataset.scale_factor,
             tables=tuple(sorted(set(dataset.tables))),
+            stored_mib=dataset.stored_mib,
             metrics=self.influxdb.store,
             host_access=self.telegraf.host_access,
             versions={name: metadata.version(name) for name in _PACKAGES},

@@ -22,14 +22,13 @@ def main() -> None:
 
 
 def _declare(project: Project, stack: str) -> None:
-    if stack == PLATFORM:
-        settings = project.platform()
-        PlatformStack.resolve(project, settings, Connection.to(settings)).declare()
-        return
-    connection = Connection.to(project.stack(stack).settings)
+    connection = Connection.to(settings := project.settings(stack))
     if not pulumi.runtime.is_dry_run():
         connection.check_no_other_runs(stack)
-    JobSetStack.of_file(project, stack, connection, wait=True).declare()
+    if stack == PLATFORM:
+        PlatformStack.resolve(project, settings, connection).declare()
+    else:
+        JobSetStack.of_file(project, stack, connection, wait=True).declare()
 
 
 def _config() -> dict[str, object]:

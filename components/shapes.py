@@ -84,9 +84,8 @@ def on_every_node(
         "updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": "100%"}},
         "template": template,
     }
-    return site.declare(
-        DaemonSet, parent, name, {"spec": spec}, annotations=_PULL_PATIENCE, depends_on=list(depends_on)
-    )
+    waiting = NO_WAIT if site.nodes_are_down else _PULL_PATIENCE
+    return site.declare(DaemonSet, parent, name, {"spec": spec}, annotations=waiting, depends_on=list(depends_on))
 
 
 def repeatable_job(

@@ -28,9 +28,11 @@ class Site:
         *,
         name: str = "sharebench",
         spare_nodes: Sequence[str] = (),
+        nodes_are_down: bool = False,
         cluster_identifier: str | None = None,
     ) -> None:
-        """Pods that are not measured prefer the `spare_nodes`."""
+        """Pods that are not measured prefer the `spare_nodes`. While `nodes_are_down`, no DaemonSet is awaited."""
+        self.nodes_are_down = nodes_are_down
         self.settings, self.pods, self.spare_nodes = settings, pods or PodSettings(), spare_nodes
         self.provider = kubernetes.Provider(
             name, context=settings.context, namespace=settings.namespace, cluster_identifier=cluster_identifier
@@ -95,7 +97,11 @@ def pod_template(
         "schedulerName": pods.scheduler_name,
     }
     return {
-        "metadata": {"labels": {**pods.labels, **labels}, "annotations": {**pods.annotations, **annotations}},
+        "metadata": {
+            # A mesh's sidecar would slow every shuffle, and keep Jobs from ending.
+            "labels": {"sidecar.istio.io/inject": "false", **pods.labels, **labels},
+            "annotations": {"linkerd.io/inject": "disabled", **pods.annotations, **annotations},
+        },
         "spec": {
             "automountServiceAccountToken": False,
             "enableServiceLinks": False,

@@ -5,12 +5,13 @@ from pathlib import Path
 import pulumi
 from pulumi_kubernetes.core.v1 import ConfigMap
 
+from sharebench.components.admission import refusal
 from sharebench.components.demands import TELEGRAF
 from sharebench.components.influxdb import InfluxDB
 from sharebench.components.shapes import on_every_node
-from sharebench.components.site import Site, container, pod_template, secret_variable, variables
+from sharebench.components.site import Site, container, secret_variable, variables
 from sharebench.kube import names
-from sharebench.kube.api import Api, ApiError, Json
+from sharebench.kube.api import Api, Json
 from sharebench.kube.tasks import INFLUX_TOKEN
 from sharebench.model.platform_settings import PodSettings, TelegrafSettings
 
@@ -63,14 +64,4 @@ class Telegraf(pulumi.ComponentResource):
 
 
 def admits_host_access(api: Api, settings: TelegrafSettings, pods: PodSettings) -> bool:
-    """Asked by a dry run, which needs no right to read the cluster's policies."""
-    trial = container("trial", settings.image, ["true"], TELEGRAF)
-    pod = pod_template(pods, names.PART_OF, trial, {**_HOST_SPEC, "volumes": [_CGROUPS]})
-    pod["metadata"]["generateName"] = "sharebench-trial-"
-    try:
-        api.create("pods", pod, dry_run=True)
-    except ApiError as error:
-        if error.status not in (400, 403, 422):
-            raise
-        return "quota" in str(error)  # Which is checked last, so all else admitted it.
-    return True
+    return not refusal(api, pods, settings.image, TELEGRAF, {**_HOST_SPEC, "volumes": [_CGROUPS]})

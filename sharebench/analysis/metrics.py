@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sharebench.analysis.run import Run
-from sharebench.model.rows import NodeRow
+from sharebench.model.rows import ALL_NODES, NodeRow
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def latencies(run: Run) -> list[float]:
 
 def measure(run: Run) -> Metrics:
     times, layout, tasks = latencies(run), run.record.layout, run.tasks
-    whole = [row for row in run.nodes if row.foreign_cores is not None]
+    whole = [row for row in run.nodes if row.node == ALL_NODES and row.foreign_cores is not None]
     return Metrics(
         queries=len(run.measured),
         unfinished=sum(query.status != "ok" for query in run.measured),

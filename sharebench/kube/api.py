@@ -124,16 +124,18 @@ class Api:
             raise InputError(f"namespace '{self.namespace}' has no Secret '{name}'.")
         return {key: base64.b64decode(value).decode(errors="replace") for key, value in secret.get("data", {}).items()}
 
-    def log(self, pod: str, lines: int | None = None) -> str:
+    def log(self, pod: str, container: str, lines: int) -> str:
         """Empty for a pod that never started or is gone."""
         with unless(400, 404, 500):
             return str(
-                self._send("GET", self._path("pods", f"{pod}/log"), {"tailLines": lines}).data, "utf-8", "replace"
+                self._send("GET", self._path("pods", f"{pod}/log"), {"container": container, "tailLines": lines}).data,
+                "utf-8",
+                "replace",
             )
         return ""
 
-    def follow_log(self, pod: str) -> Iterator[bytes]:
-        return self._lines(self._path("pods", f"{pod}/log"), {"follow": "true"})
+    def follow_log(self, pod: str, container: str) -> Iterator[bytes]:
+        return self._lines(self._path("pods", f"{pod}/log"), {"container": container, "follow": "true"})
 
     def _path(self, kind: str, name: str = "", everywhere: bool = False) -> str:
         root = f"/apis/{GROUPS[kind]}/v1" if kind in GROUPS else "/api/v1"

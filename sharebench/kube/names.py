@@ -11,7 +11,7 @@ ROLE = "sharebench/role"
 JOB_SET = "sharebench/job-set"
 SERVER = "sharebench/server"
 APP = "sharebench/app"
-MAY_WAIT = "sharebench/may-wait"  # On an executor that rightly waits until another app gives up a node.
+MAY_WAIT = "sharebench/may-wait"  # On an elastic executor, which rightly waits while this many others hold the nodes.
 DIGEST = "sharebench/digest"  # An annotation that replaces a pod when what it reads has changed.
 
 PLATFORM_RECORD = "sharebench-platform"

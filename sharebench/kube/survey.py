@@ -10,6 +10,8 @@ from sharebench.kube.demand import NOTHING, Demand, mebibytes, millicores, total
 from sharebench.model.platform_settings import KubernetesSettings, Toleration
 
 UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+NOT_READY = "is not ready"
+_UNSEEN = Demand(300, 512, pods=0)  # A guess at a node's own services, for a user who may not list their pods.
 _QUOTA_KEYS = {
     "cpu": ("cpu", "requests.cpu"),
     "memory": ("memory", "requests.memory"),
@@ -70,7 +72,8 @@ def survey(api: Api, settings: KubernetesSettings, tolerations: Sequence[Tolerat
     def usable(labels: Mapping[str, str]) -> list[Node]:
         selected = sorted(api.find("nodes", names.as_selector(labels)), key=lambda node: node["metadata"]["name"])
         left_out.update({node["metadata"]["name"]: why for node in selected if (why := _unusable(node, tolerations))})
-        return [_node(node, by_node[name]) for node in selected if (name := node["metadata"]["name"]) not in left_out]
+        kept = (node for node in selected if node["metadata"]["name"] not in left_out)
+        return [_node(node, by_node[node["metadata"]["name"]], NOTHING if sees_all_pods else _UNSEEN) for node in kept]
 
     nodes, support = None, []
     with unless(403):
@@ -99,7 +102,7 @@ def condition(item: Json, kind: str) -> Json:
 
 def _unusable(node: Json, tolerations: Sequence[Toleration]) -> str | None:
     if not is_ready(node):
-        return "is not ready"
+        return NOT_READY
     if node["spec"].get("unschedulable"):
         return "is cordoned"
     for taint in node["spec"].get("taints", ()):
@@ -116,7 +119,7 @@ def _tolerates(toleration: Toleration, taint: Json) -> bool:
     )
 
 
-def _node(node: Json, pods: Sequence[Json]) -> Node:
+def _node(node: Json, pods: Sequence[Json], unseen: Demand) -> Node:
     capacity, allocatable, info = (node["status"][part] for part in ("capacity", "allocatable", "nodeInfo"))
     whole = Demand(millicores(allocatable["cpu"]), mebibytes(allocatable["memory"]), pods=int(allocatable["pods"]))
     cores = max(1, millicores(capacity["cpu"]) // 1000)
@@ -126,7 +129,7 @@ def _node(node: Json, pods: Sequence[Json]) -> Node:
         cores=cores,
         architecture=info["architecture"],
         kind=", ".join(filter(None, [*traits, names.label(node, "node.kubernetes.io/instance-type")])),
-        room=whole - total_of(pod for pod in pods if _serves_the_node(pod) and not names.is_ours(pod)),
+        room=whole - unseen - total_of(pod for pod in pods if _serves_the_node(pod) and not names.is_ours(pod)),
         free=whole - total_of(pods),
     )
 

@@ -26,6 +26,7 @@ _STUCK = {
 class Trouble:
     cause: str
     pod: str | None = None
+    container: str = ""
     patience: float = _PATIENCE
     uid: str = ""
 
@@ -44,7 +45,9 @@ class Troubles:
         room_is_coming = any(map(_is_leaving, executors))
         found = {}
         for pod in filter(lambda pod: not _is_leaving(pod), pods):
-            if trouble := _of_pod(pod, room_is_coming or bool(executors and names.label(pod, names.MAY_WAIT))):
+            # A node that holds no executor, and cannot take this one, has been lost to the mechanism.
+            nodes_are_taken = 0 < int(names.label(pod, names.MAY_WAIT) or 0) <= len(executors)
+            if trouble := _of_pod(pod, room_is_coming or nodes_are_taken):
                 found[pod["metadata"]["uid"]] = trouble
         found |= dict(self._refused(controllers, pods))
         now = self._clock()
@@ -56,7 +59,7 @@ class Troubles:
                 yield replace(self._first_words[uid] if "Back-off" in trouble.cause else trouble, uid=uid)
 
     def last_lines(self, trouble: Trouble) -> str:
-        return self._api.log(trouble.pod, LAST_LINES).strip() if trouble.pod else ""
+        return self._api.log(trouble.pod, trouble.container, LAST_LINES).strip() if trouble.pod else ""
 
     def _refused(self, controllers: Sequence[Json], pods: Sequence[Json]) -> Iterator[tuple[str, Trouble]]:
         """A pod that a quota or a policy refuses leaves only an event."""
@@ -87,28 +90,32 @@ def _of_pod(pod: Json, may_wait: bool) -> Trouble | None:
     for container in status.get("containerStatuses", ()):
         state = container["state"]
         if (reason := state.get("waiting", {}).get("reason")) in _STUCK:
-            return Trouble(f"pod {name} {_STUCK[reason]}: {state['waiting'].get('message', reason)}", name)
+            return Trouble(
+                f"pod {name} {_STUCK[reason]}: {state['waiting'].get('message', reason)}", name, container["name"]
+            )
         ended = state.get("terminated") or (container["lastState"].get("terminated") if "waiting" in state else None)
         # What becomes of an executor is part of the measurement.
         if ended and ended["exitCode"] and not is_executor:
             how = "ran out of memory" if ended["reason"] == "OOMKilled" else f"exited with code {ended['exitCode']}"
             detail = f": {ended['message']}" if ended["reason"] == "StartError" else ""
             once = pod["spec"]["restartPolicy"] == "Never" or container["restartCount"] > 0
-            return Trouble(f"pod {name} {how}{detail}", name, patience=0 if once else _PATIENCE)
+            return Trouble(f"pod {name} {how}{detail}", name, container["name"], patience=0 if once else _PATIENCE)
     if status["phase"] == "Failed" and not is_executor:
-        return Trouble(f"pod {name} was stopped: {status.get('message') or status.get('reason')}", name, patience=0)
+        return Trouble(f"pod {name} was stopped: {status.get('message') or status.get('reason')}", patience=0)
     if status["phase"] != "Pending" or "containerStatuses" in status:
         return None
     if node := pod["spec"].get("nodeName"):
+        if names.label(pod, names.ROLE) == "telegraf":
+            return None  # It tolerates every taint, so it is also given nodes that are down.
         return Trouble(f"pod {name} is on node {node}, which does not start it", patience=2 * _PATIENCE)
     if not (scheduled := condition(pod, "PodScheduled")):
         scheduler = pod["spec"].get("schedulerName")
         # Binding a new volume also shows no condition, and may take a cloud some minutes.
-        patience = 300 if any("persistentVolumeClaim" in each for each in pod["spec"].get("volumes", ())) else 20
+        patience = 300.0 if any("persistentVolumeClaim" in each for each in pod["spec"].get("volumes", ())) else 20
         return Trouble(f"pod {name} has not been placed by the scheduler '{scheduler}'", patience=patience)
     if may_wait:
         return None
     message = scheduled.get("message", "").partition(" preemption:")[0]
     # No autoscaler will help an executor, whose nodes are named. An elastic one may be in the scheduler's back-off.
-    patience = _PATIENCE / 4 if is_executor and not names.label(pod, names.MAY_WAIT) else _PATIENCE
+    patience = _PATIENCE if not is_executor else _PATIENCE + 3 if names.label(pod, names.MAY_WAIT) else 3
     return Trouble(f"pod {name} fits on no node: {message}", patience=300 if "unbound imm" in message else patience)

@@ -18,9 +18,13 @@ def java_options(log_settings_uri: str, class_archive: PurePath | None) -> list[
 
 
 def java_properties(options: Sequence[str], layout: Layout) -> dict[str, str]:
+    # Under 1,792 MiB Java picks another collector, which on Kubernetes would befall shared alone.
+    same_collector = ["-XX:+AlwaysActAsServerClassMachine"] if layout.executor.cpu_limit_millis > 1000 else []
     return {
         "spark.driver.defaultJavaOptions": quoted([*options, *LIGHT_JVM, f"-Xms{SMALLEST_HEAP_MIB}m"]),
-        "spark.executor.defaultJavaOptions": quoted([*options, f"-Xms{layout.executor.heap_mib // 2}m"]),
+        "spark.executor.defaultJavaOptions": quoted(
+            [*options, *same_collector, f"-Xms{layout.executor.heap_mib // 2}m"]
+        ),
     }
 
 

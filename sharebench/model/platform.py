@@ -50,6 +50,7 @@ class PlatformRecord(Strict):
     database: str
     scale_factor: float
     tables: tuple[str, ...]
+    stored_mib: dict[str, int] = Field(default_factory=dict)
     metrics: MetricsStore
     host_access: bool
     versions: dict[str, str]

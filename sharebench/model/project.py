@@ -53,6 +53,9 @@ class Project:
     def stack_file(self, name: str) -> Path:
         return self.stack_folder / f"Pulumi.{name}.yaml"
 
+    def settings(self, stack: str) -> ProjectSettings:
+        return self.platform() if stack == PLATFORM else self.stack(stack).settings
+
     def platform(self) -> ProjectSettings:
         """The platform's stack file is optional."""
         path = self.stack_file(PLATFORM)

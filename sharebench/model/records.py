@@ -8,6 +8,7 @@ from sharebench.model.layout import Cluster, Layout, node_name
 from sharebench.model.strict import Strict
 
 FORMAT_VERSION = 1
+COORDINATOR_KILLED = "its coordinator was killed"
 
 Verdict = Literal["valid", "overloaded", "spoiled"]
 Measure = Literal["foreign load", "network"]

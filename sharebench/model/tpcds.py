@@ -42,6 +42,7 @@ TABLES = {
     "web_site": TableFacts(30, 0.1, "slower"),
 }
 _TOLERANCE = 0.02  # The number of lines in an order is random.
+_TOLERANCE_BELOW_ONE = 0.5  # There, the orders of a day are rounded coarsely.
 
 
 def fact_scale(scale_factor: float) -> float:
@@ -58,7 +59,8 @@ def expected_rows(table: str, scale_factor: float) -> tuple[int, float]:
         return 1, rows * (1 if scale_factor < 1 else 3 * scale_factor)
     # Small scale factors are rounded up to a minimum size.
     least, most = rows * fact_scale(scale_factor), rows * max(1, fact_scale(scale_factor))
-    return math.floor(least * (1 - _TOLERANCE)) or 1, most * (1 + _TOLERANCE)
+    shortfall = _TOLERANCE if scale_factor >= 1 else _TOLERANCE_BELOW_ONE
+    return math.floor(least * (1 - shortfall)) or 1, most * (1 + _TOLERANCE)
 
 
 def estimated_mebibytes(table: str, scale_factor: float) -> float:

@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from sharebench.app.coordinator import Coordinator, print_progress
-from sharebench.app.pods.entry import run
+from sharebench.app.pods.entry import patiently, run
 from sharebench.app.pods.mirror import Mirror
 from sharebench.app.pods.surroundings import PodSurroundings
 from sharebench.app.remote import JobSetError
@@ -34,12 +34,11 @@ from sharebench.model.job_set import (
     RunSaved,
     Storing,
 )
+from sharebench.model.records import COORDINATOR_KILLED
 from sharebench.model.store import SweepFolder
 
 _MIRROR_SECONDS = 60
-_KILLED = "its coordinator was killed"  # Stands unless it lives to say otherwise.
 _LOG_LINES = 20_000
-_LAST_UPLOAD_TRIES = 20  # Long enough for the object store's pod to be replaced.
 
 
 class PodCoordinator:
@@ -65,11 +64,7 @@ class PodCoordinator:
         await coordinator.conduct("", names.COORDINATOR_PORT, os.environ[TOKEN_VARIABLE], duties)
         self._save_logs()
         self._write_outcome(self._failure.reason if self._failure else None)
-        for _ in range(_LAST_UPLOAD_TRIES):
-            if self._try_to_mirror():
-                break
-            await asyncio.sleep(3)
-        self._mirror.update()
+        self._insist_on_mirroring()
         self._store.write(ENDED, b"")
         return self._failure
 
@@ -80,12 +75,14 @@ class PodCoordinator:
                 return
             self._next_count = time.monotonic() + 1
         if isinstance(progress, RunSaved):
-            self._write_outcome(_KILLED)
-            self._try_to_mirror()  # Between runs, so that the upload disturbs none.
+            self._write_outcome(COORDINATOR_KILLED)  # Stands unless it lives to say otherwise.
+            self._insist_on_mirroring()  # Between runs, so that the upload disturbs none.
         if isinstance(progress, Failed):
             if progress.app is not None and (pod := self._surroundings.drivers().get(progress.app)):
                 with suppress(InputError):
-                    progress = Failed(f"{progress.reason} (pod {pod})", last_lines=self._api.log(pod, LAST_LINES))
+                    progress = Failed(
+                        f"{progress.reason} (pod {pod})", last_lines=self._api.log(pod, "driver", LAST_LINES)
+                    )
             lines = "\n".join(filter(None, (progress.last_lines.strip(), self._surroundings.failed_executor)))
             self._failure = progress = Failed(progress.reason, last_lines=lines)
         print_progress(progress)
@@ -93,24 +90,21 @@ class PodCoordinator:
     def _write_outcome(self, failure: str | None) -> None:
         self._folder.job_set(self._spec.id).write_outcome(self._surroundings.outcome(failure))
 
-    def _try_to_mirror(self) -> bool:
-        try:
-            self._mirror.update()
-        except InputError as error:
-            print(error, file=sys.stderr, flush=True)
-            return False
-        return True
+    def _insist_on_mirroring(self) -> None:
+        """Waits for an object store whose pod is being replaced. One that is full ends the job set."""
+        patiently(self._mirror.update, InputError)
 
     async def _keep_mirroring(self) -> None:
         while True:
             await asyncio.sleep(_MIRROR_SECONDS)
-            await asyncio.to_thread(self._try_to_mirror)
+            with suppress(InputError):
+                await asyncio.to_thread(self._mirror.update)
 
     def _save_logs(self) -> None:
         (logs := self._folder.job_set(self._spec.id).logs).mkdir(parents=True, exist_ok=True)
         for app, pod in self._surroundings.drivers().items():
             with suppress(InputError):
-                (logs / f"driver-{app}.log").write_text(self._api.log(pod, _LOG_LINES))
+                (logs / f"driver-{app}.log").write_text(self._api.log(pod, "driver", _LOG_LINES))
 
 
 async def _fail_when_stopped() -> None:

@@ -21,6 +21,10 @@ def run(main: Callable[..., None]) -> None:
         main(*sys.argv[1:])
     except InputError as error:
         sys.exit(str(error))
+    except ExceptionGroup as errors:
+        if known := errors.subgroup(InputError):
+            sys.exit(str(known.exceptions[0]))
+        raise
 
 
 def become_java(options: Sequence[str], main_class: str, arguments: Sequence[str], class_path: str = "") -> NoReturn:

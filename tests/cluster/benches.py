@@ -125,7 +125,7 @@ class Bench:
         with log:
             found = next((line for line in log.stdout if f'"type":"{kind}"' in line), None)
             log.kill()
-        assert found, api.log(name_of(pod))
+        assert found, api.log(name_of(pod), "coordinator", 50)
 
     @contextmanager
     def seeing_pods(self, stack):

@@ -65,7 +65,7 @@ def _nodes(connection: Connection, settings: ProjectSettings) -> Finding:
     capacity = connection.capacity(settings)
     cluster = capacity.cluster(settings.cluster)
     remarks = list(capacity.notes(cluster))
-    if capacity.survey.nodes and not capacity.spare(cluster) and connection.settings.support_node_selector is None:
+    if capacity.survey.nodes and capacity.aside(cluster) is None:
         remarks.append(
             "Drivers and the platform will share the workers. To keep them apart, lower sharebench:cluster.nodes or "
             "set sharebench:kubernetes.support_node_selector."

@@ -11,10 +11,8 @@ from sharebench.components.connection import Connection
 from sharebench.experiments.targets.kubernetes.results import Result, Results, finished, open_results
 from sharebench.kube.names import digest
 from sharebench.model.errors import InputError, did_you_mean
-from sharebench.model.records import RunRecord, SweepRecord
+from sharebench.model.records import COORDINATOR_KILLED, RunRecord, SweepRecord
 from sharebench.model.store import SWEEP_RECORD, SweepFolder, parse_record
-
-_NO_OUTCOME = "its coordinator was killed"
 
 
 @dataclass(frozen=True)
@@ -106,7 +104,7 @@ def _write(results: Results, taken: Sequence[Candidate], folder: SweepFolder) ->
             run = load_run(staged, files)
             outcome = staged.job_set(run.record.job_set).read_outcome()
             ended = run.timing is not None and run.timing.ended is not None
-            files.write_verdict(judge(run, None if ended else outcome.failure if outcome else _NO_OUTCOME))
+            files.write_verdict(judge(run, None if ended else outcome.failure if outcome else COORDINATOR_KILLED))
         folder.path.mkdir(exist_ok=True)
         for entry in list(staged.path.iterdir()):
             entry.rename(folder.path / entry.name)

@@ -7,9 +7,11 @@ from itertools import islice
 
 import msgspec
 
+from sharebench.components.connection import has_ended, has_failed
 from sharebench.experiments.targets.kubernetes.watching import StackWatch
 from sharebench.kube import names
-from sharebench.kube.api import Api, ApiError, Json
+from sharebench.kube.api import Api, ApiError, Json, unless
+from sharebench.kube.survey import is_ready
 from sharebench.model.job_set import Failed, Finished, Progress
 
 _OUTAGE_PATIENCE = 300.0
@@ -17,32 +19,41 @@ _OUTAGE_PATIENCE = 300.0
 
 def follow(api: Api, stack: str) -> Iterator[Progress]:
     """Ends with `Finished` or `Failed`. Until the coordinator runs, and watches the other pods, that is done here."""
-    watch, lines_read, answered = StackWatch(api, stack), 0, time.monotonic()
-    has_failed = False
+    watch, lines_read, last_answer, told_of_failure = StackWatch(api, stack), 0, time.monotonic(), False
     while True:
         try:
             pod = _coordinator(api, stack)
-            answered = time.monotonic()
-            if pod and pod["status"]["phase"] != "Pending":
-                for line in islice(api.follow_log(pod["metadata"]["name"]), lines_read, None):
-                    lines_read += 1
-                    with suppress(msgspec.DecodeError):  # A warning, or a trace.
-                        progress = msgspec.json.decode(line, type=Progress)
-                        has_failed |= isinstance(progress, Failed)
-                        yield progress
-                        if isinstance(progress, Finished):
-                            return
-            if (not pod and lines_read) or not api.get("jobs", f"{names.job_set(stack)}-coordinator"):
-                found: Failed | None = Failed("the coordinator's pod was deleted")
-            else:
-                found = watch.failure() if not pod or pod["status"]["phase"] != "Running" else None
-            if found:
-                yield from () if has_failed else (found,)
+            for line in islice(_log(api, pod), lines_read, None):
+                lines_read += 1
+                with suppress(msgspec.DecodeError):  # A warning, or a trace.
+                    yield (progress := msgspec.json.decode(line, type=Progress))
+                    told_of_failure |= isinstance(progress, Failed)
+                    if isinstance(progress, Finished):
+                        return
+            if end := _end_without_log(api, stack, pod, watch):
+                yield from () if told_of_failure else (end,)
                 return
-        except ApiError:
-            if time.monotonic() - answered > _OUTAGE_PATIENCE:
+            last_answer = time.monotonic()
+        except ApiError as error:
+            if error.status in (401, 403) or time.monotonic() - last_answer > _OUTAGE_PATIENCE:
                 raise
         time.sleep(0.3)
+
+
+def _log(api: Api, pod: Json | None) -> Iterator[bytes]:
+    if pod and pod["status"]["phase"] != "Pending":
+        # It may be silent for long. It is unreadable once its container has failed to start, or its node is down.
+        with unless(0, 400, 404, *(() if is_ready(pod) else (500,))):
+            yield from api.follow_log(pod["metadata"]["name"], "coordinator")
+
+
+def _end_without_log(api: Api, stack: str, pod: Json | None, watch: StackWatch) -> Failed | Finished | None:
+    job = api.get("jobs", f"{names.job_set(stack)}-coordinator")
+    if (not pod or pod["status"]["phase"] != "Running") and (failure := watch.failure()):
+        return failure
+    if not job or (has_failed(job) and not pod):
+        return Failed("the coordinator's pod was deleted")
+    return Finished() if has_ended(job) and (not pod or pod["status"]["phase"] == "Succeeded") else None
 
 
 def _coordinator(api: Api, stack: str) -> Json | None:

@@ -39,7 +39,7 @@ class SampledNode:
 def node_rows(
     nodes: Sequence[SampledNode], owners: Mapping[str, Owner], cores: int, start: float, seconds: float
 ) -> list[NodeRow]:
-    """`owners` has the uids of the pods that are not foreign. No row is made up for a time without samples."""
+    """`owners` has the uids of the pods that are not foreign. Rows span a node's samples, and bridge gaps in them."""
     edges = start + np.append(np.arange(0.0, seconds), seconds)
     columns = {node.name: _columns(node, owners, cores, edges) for node in nodes}
     covered = {node.name: (edges[:-1] >= node.span[0]) & (edges[1:] <= node.span[1]) for node in nodes}
@@ -50,25 +50,20 @@ def node_rows(
     for step, (before, at) in enumerate(pairwise(edges)):
         for node in filter(lambda node: covered[node][step], columns):
             values = {name: float(column[step]) for name, column in columns[node].items()}
-            whole = node == ALL_NODES
             rows.append(
                 NodeRow(
                     time=float(at - start),
                     interval=float(at - before),
                     node=node,
-                    cores=cores * len(nodes) if whole else cores,
+                    cores=cores * len(nodes) if node == ALL_NODES else cores,
                     busy_cores=values.pop("busy"),
                     executor_cores=values.pop("executor", None),
-                    harness_cores=_if(whole, values.pop("harness", None)),
-                    foreign_cores=_if(whole, values.pop("foreign", None)),
+                    harness_cores=values.pop("harness", None),
+                    foreign_cores=values.pop("foreign", None),
                     **values,
                 )
             )
     return rows
-
-
-def _if(wanted: bool, value: float | None) -> float | None:
-    return value if wanted else None
 
 
 def _columns(node: SampledNode, owners: Mapping[str, Owner], cores: int, edges: Column) -> dict[str, Column]:
@@ -83,7 +78,9 @@ def _columns(node: SampledNode, owners: Mapping[str, Owner], cores: int, edges: 
         return sum((np.diff(each).clip(min=0) for each in so_far), np.zeros(len(edges) - 1)) / np.diff(edges)
 
     def total(field: str) -> Column:
-        return rate(*node.samples.get(field, {}).values())
+        sources = node.samples.get(field, {})
+        # On Azure, eth0 already counts the traffic of its accelerated twin.
+        return rate(*(series for name, series in sources.items() if not (name.startswith("enP") and "eth0" in sources)))
 
     memory = node.samples.get("used", {}).get("", Series(edges, np.zeros(len(edges))))
     columns = {

@@ -1,28 +1,20 @@
 """Results in the object store. Each is the folder of one job set, as its coordinator wrote it."""
 
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from functools import partial
 
 from sharebench.components.connection import Connection
-from sharebench.experiments.targets.kubernetes import observations
-from sharebench.experiments.targets.kubernetes.node_rows import Owner, SampledNode, node_rows
+from sharebench.experiments.targets.kubernetes.node_metrics import add_node_metrics
 from sharebench.experiments.targets.kubernetes.node_samples import NodeMetrics
-from sharebench.kube.api import unless
 from sharebench.kube.object_store import ENDED, RemoteFolder
 from sharebench.kube.tasks import INFLUX_TOKEN
 from sharebench.kube.tunnel import reachable
 from sharebench.model.errors import InputError
-from sharebench.model.records import NodeReading, Outcome
-from sharebench.model.rows import QueryRow, append_rows, read_rows
-from sharebench.model.store import SWEEP_RECORD, RunFolder, SweepFolder
+from sharebench.model.store import SWEEP_RECORD, SweepFolder
 
 _COLLECTED = "collected"
-_MARGIN_SECONDS = 5.0
-_FLUSH_PATIENCE = 10.0
 _THREADS = 4
 
 
@@ -76,47 +68,11 @@ class Results:
         with closing(NodeMetrics(store, url, self._api.secret(store.read_secret)[INFLUX_TOKEN])) as metrics:
             for run in folder.runs():
                 if f"runs/{run.path.name}/timing.json" in files:
-                    self._add_nodes(run, folder.job_set(run.read_record().job_set).read_outcome(), metrics)
+                    outcome = folder.job_set(run.read_record().job_set).read_outcome()
+                    add_node_metrics(run, outcome, metrics, self._api, self._platform.host_access)
 
     def mark_collected(self, result: Result) -> None:
         self.store.write(f"{result.name}/{_COLLECTED}", b"")
-
-    def _add_nodes(self, run: RunFolder, outcome: Outcome | None, metrics: NodeMetrics) -> None:
-        record, timing, host_access = run.read_record(), run.read_timing(), self._platform.host_access
-        assert timing is not None
-        seconds = timing.ended or max((query.finished for query in read_rows(run.queries, QueryRow)), default=1.0)
-        sample = partial(_sampled, metrics, timing.start_epoch, timing.start_epoch + seconds)
-        with ThreadPoolExecutor(_THREADS) as pool:
-            nodes = list(pool.map(sample, timing.nodes_before))
-        run.nodes.unlink(missing_ok=True)
-        rows = node_rows(nodes, self._owners(outcome), record.cluster.cores_per_node, timing.start_epoch, seconds)
-        append_rows(run.nodes, rows)
-        missing = observations.unmeasured(nodes, host_access)
-        notes = (*record.notes, *observations.notes(record, timing, outcome, missing, host_access))
-        run.update_record(hardware=observations.hardware(timing.nodes_before), unmeasured=missing, notes=notes)
-
-    def _owners(self, outcome: Outcome | None) -> dict[str, Owner]:
-        owners: dict[str, Owner] = {}
-        with unless(403):
-            for pod in self._api.in_namespace("kube-system").find("pods"):
-                # A static pod runs under the hash of its file.
-                uid = pod["metadata"].get("annotations", {}).get("kubernetes.io/config.hash", pod["metadata"]["uid"])
-                owners[uid] = "harness"
-        for each in outcome.pods if outcome else ():
-            owners[each.uid] = "executor" if each.role == "executor" else "harness"
-        return owners
-
-
-def _sampled(metrics: NodeMetrics, since: float, until: float, node: NodeReading) -> SampledNode:
-    """Telegraf sends every few seconds, so the end of a run that has just ended is waited for."""
-    deadline = time.monotonic() + _FLUSH_PATIENCE
-    while True:
-        sampled = SampledNode(
-            node.name, len(node.cpus), metrics.samples(node, since - _MARGIN_SECONDS, until + _MARGIN_SECONDS)
-        )
-        if sampled.span[1] >= until or time.monotonic() > deadline:
-            return sampled
-        time.sleep(0.5)
 
 
 @contextmanager

@@ -26,8 +26,7 @@ class Stacks:
 
     @classmethod
     def of(cls, project: Project, stack: str = PLATFORM) -> "Stacks":
-        settings = project.platform() if stack == PLATFORM else project.stack(stack).settings
-        return cls(project, Connection.to(settings))
+        return cls(project, Connection.to(project.settings(stack)))
 
     def preview(self, name: str) -> tuple[str, Changes]:
         if name == PLATFORM:
