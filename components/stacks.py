@@ -147,7 +147,9 @@ class JobSetStack:
         site = _site(self.connection, self.args.plan.settings)
         job_set = SparkJobSet(names.job_set(stack), replace(self.args, existing=existing), site)
         if existing and job_set.is_unchanged and has_failed(existing) and self.args.wait:
-            raise InputError(f"this job set has failed, and a Job never runs twice. First: pulumi destroy -s {stack}")
+            # Logged, since Pulumi drops the program's error once a resource has failed too.
+            pulumi.log.error(f"A Job never runs twice. To try again, first: pulumi destroy -s {stack}")
+            raise InputError("this job set has failed.")
         pulumi.export("results", str(self.args.platform.object_store.results))
 
 

@@ -173,7 +173,8 @@ def _connect(host: str, port: int) -> socket.socket:
 
 
 def _give_up(link: Link, error: Exception) -> None:
-    traceback.print_exception(error)
+    # Where the JVM failed, a trace would push its own words out of the last lines that the user is shown.
+    traceback.print_exception(error, limit=0 if type(error) is RuntimeError else None)
     link.send(protocol.Error(" ".join(line.strip() for line in str(error).splitlines()[:2])))
     os._exit(1)
 

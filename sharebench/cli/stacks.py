@@ -42,9 +42,9 @@ def up(
                 result, failed = _follow(stacks, stack, status)
     if as_json:
         print_json({"stack": stack, "changes": dict(changes), "result": result, "failed": failed})
-    say(f"{stack}: {_in_words(changes)}.")
     if failed:
         raise typer.Exit(1)
+    say(f"{stack}: {_in_words(changes)}.")
     if stack != PLATFORM and changes.keys() <= {"same"}:
         say(f"To run it again, change a setting, or first: sharebench down {stack}")
     say("Next: sharebench up static" if stack == PLATFORM else "Next: sharebench collect")

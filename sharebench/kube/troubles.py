@@ -1,5 +1,6 @@
 """Telling a pod that will never do its work from one that is merely slow. Kubernetes would retry either for ever."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from sharebench.kube import names
 from sharebench.kube.api import Api, Json
 from sharebench.kube.survey import condition
 
-LAST_LINES = 12
+LAST_LINES = 15
 # Long enough for a retry to clear what is passing, such as a busy registry or a node that is being vacated.
 _PATIENCE = 12.0
 _STUCK = {
@@ -36,8 +37,7 @@ class Troubles:
 
     def __init__(self, api: Api, clock: Callable[[], float] = time.monotonic) -> None:
         self._api, self._clock = api, clock
-        self._since: dict[str, float] = {}
-        self._first_words: dict[str, Trouble] = {}
+        self._first_seen: dict[tuple[str, str], tuple[float, Trouble]] = {}
 
     def lasting(self, pods: Sequence[Json], controllers: Sequence[Json] = ()) -> Iterator[Trouble]:
         """`controllers` are the Jobs, Deployments and DaemonSets that should have pods."""
@@ -51,12 +51,13 @@ class Troubles:
                 found[pod["metadata"]["uid"]] = trouble
         found |= dict(self._refused(controllers, pods))
         now = self._clock()
-        self._since = {uid: self._since.get(uid, now) for uid in found}
-        # The first failure says why; later ones only that Kubernetes is backing off.
-        self._first_words = {uid: self._first_words.get(uid, trouble) for uid, trouble in found.items()}
-        for uid, trouble in found.items():
-            if now - self._since[uid] >= trouble.patience and not self._is_being_helped(uid):
-                yield replace(self._first_words[uid] if "Back-off" in trouble.cause else trouble, uid=uid)
+        kinds = {(uid, trouble.cause.partition(":")[0]): trouble for uid, trouble in found.items()}
+        self._first_seen = {kind: self._first_seen.get(kind, (now, trouble)) for kind, trouble in kinds.items()}
+        for kind, trouble in kinds.items():
+            since, first = self._first_seen[kind]
+            if now - since >= trouble.patience and not self._is_being_helped(kind[0]):
+                # The first failure says why; later ones only that Kubernetes is backing off.
+                yield replace(first if "Back-off" in trouble.cause else trouble, uid=kind[0])
 
     def last_lines(self, trouble: Trouble) -> str:
         return self._api.log(trouble.pod, trouble.container, LAST_LINES).strip() if trouble.pod else ""
@@ -115,7 +116,7 @@ def _of_pod(pod: Json, may_wait: bool) -> Trouble | None:
         return Trouble(f"pod {name} has not been placed by the scheduler '{scheduler}'", patience=patience)
     if may_wait:
         return None
-    message = scheduled.get("message", "").partition(" preemption:")[0]
+    message = re.split(r" (no new claims|preemption:)", scheduled.get("message", ""))[0]
     # No autoscaler will help an executor, whose nodes are named. An elastic one may be in the scheduler's back-off.
     patience = _PATIENCE if not is_executor else _PATIENCE + 3 if names.label(pod, names.MAY_WAIT) else 3
     return Trouble(f"pod {name} fits on no node: {message}", patience=300 if "unbound imm" in message else patience)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sharebench.model.layout import MEMORY_OVERHEAD_FACTOR, Cluster, Layout, driver_heap_mib
 from sharebench.model.settings import Mechanism
 
-SECRET_PATTERN = r"(?i)secret|passw|pwd|token|credential|key\b|[._]key[._]|://[^/\s]*:[^/\s]*@"
+SECRET_PATTERN = r"(?i)secret|passw|pwd|token|credential|access.?key|key\b|[._]key[._]|://[^/\s]*:[^/\s]*@"
 
 
 def spark_properties(

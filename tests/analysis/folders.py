@@ -37,6 +37,7 @@ def add_run(
     queries=None,
     executors=None,
     foreign=0.0,
+    foreign_on_first_node=None,
     driver=(),
     planned_queries=0,
     timing=(),
@@ -75,7 +76,7 @@ def add_run(
     append_rows(folder.queries, queries)
     append_rows(folder.executors, [ExecutorRow(0.0, app, 1, 1) for app in range(2)])
     for second, load in enumerate(foreign if isinstance(foreign, list) else [foreign] * math.ceil(ended), start=1):
-        node = NodeRow(second, 1, "node-0", 1, 1, 1, None, None, 1)
+        node = NodeRow(second, 1, "node-0", 1, 1, 1, None, foreign_on_first_node, 1)
         append_rows(folder.nodes, [node, NodeRow(second, 1, "all", 2, 2, 2 - load, 0, load, 1)])
     for app, own in enumerate(executors or [[executor("node-0")], [executor("node-1")]]):
         lines = (json.dumps(event) + "\n" for event in _events(own, drivers[app].start_epoch))

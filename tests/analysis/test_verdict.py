@@ -106,3 +106,9 @@ def test_a_run_without_its_event_log_cannot_be_trusted(tmp_path):
     sweep = new_sweep(tmp_path, "m")
     folder = add_run(sweep, layout="elastic", executors=[[]])
     assert judge(load_run(sweep, folder)).reasons == ("the event log of app 1 is missing or damaged",)
+
+
+def test_foreign_load_on_one_apps_node_is_not_hidden_by_the_clusters_mean(tmp_path):
+    assert judged(tmp_path / "spread", queries=LONG, foreign=0.15).verdict == "valid"
+    (reason,) = judged(tmp_path / "on one", queries=LONG, foreign=0.15, foreign_on_first_node=0.15).reasons
+    assert "0.15 of the 1 core of app 0" in reason

@@ -57,7 +57,9 @@ class Bench:
             *("init", self.folder, "--context", access.context, "--namespace", self.namespace),
             *("--node-selector", access.node_selector, "--image", access.images["spark"]),
         )["script"]
-        self.set("platform", **{name: {"image": image} for name, image in access.images.items() if name != "spark"})
+        servers = {name: {"image": image} for name, image in access.images.items() if name != "spark"}
+        # So that two platforms leave room for a job set on one-core nodes.
+        self.set("platform", **{**servers, "minio": {**servers.get("minio", {}), "cpu": "50m"}})
 
     def set(self, stack, **config):
         """With no stack, for all of them. None removes a setting."""

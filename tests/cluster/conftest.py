@@ -1,4 +1,5 @@
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -39,6 +40,9 @@ def platform(access, tmp_path_factory):
 def bench(platform):
     yield platform
     platform.cli("down")
+    # So that no test finds another's results.
+    while any(each["state"] == "uncollected" for each in platform.json("collect", "--list")["results"]):
+        platform.cli("collect", code=ANY)
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def test_a_second_up_changes_nothing(ran, platform):
     before = {each["metadata"]["uid"] for each in platform.objects("jobs,secrets")}
     for stack in ("platform", "static"):
         platform.pulumi_up(stack, "--expect-no-changes")
-        assert platform.json("up", stack)["changes"].keys() == {"same"}
+        assert platform.json("up", stack)["changes"].keys() == {"same"}, stack
     assert {each["metadata"]["uid"] for each in platform.objects("jobs,secrets")} == before
     assert [each.get("data") for each in platform.objects("secrets")] == [each.get("data") for each in ran.secrets]
 

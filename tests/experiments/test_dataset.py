@@ -35,6 +35,10 @@ def test_the_expected_rows_are_those_of_the_specification(outside_data):
     assert {name: facts.rows for name, facts in tpcds.TABLES.items()} == specified | {"reason": 75}
 
 
+def test_a_tenth_of_store_sales_may_fall_short_of_a_tenth():
+    assert ensure(0.1, "store_sales")["store_sales"].rows < 0.09 * tpcds.TABLES["store_sales"].rows
+
+
 @pytest.mark.parametrize("scale_factor", [0.01, 0.5, 2.5])
 def test_any_scale_factor_passes_its_checks(scale_factor):
     manifests = ensure(scale_factor, "web_returns", "item", "date_dim")

@@ -59,7 +59,7 @@ def test_nodes_are_summed_and_the_last_row_ends_with_the_run():
     assert {(row.cores, row.executor_cores, row.memory_mib, row.disk_read_mib_s, row.sent_mib_s) for row in rows} == {
         (8, 2, 1024, 4, 6)
     }
-    assert shares(rows_of(*nodes, of="b")[0]) == (1, 1, None, None)
+    assert shares(rows_of(*nodes, of="b")[0]) == (1, 1, 0, 0)
 
 
 def test_a_pod_that_lives_for_a_part_of_the_run_counts_from_nothing():

@@ -37,7 +37,7 @@ class FakeApi:
             yield self.changes.get()
             self.changes.task_done()
 
-    def log(self, pod, lines=None):
+    def log(self, pod, container, lines):
         return "\n".join(self.logs[pod].splitlines()[-lines:])
 
 

@@ -6,11 +6,11 @@ from tests.kube.fakes import FakeApi, pod
 
 FULL = "0/2 nodes are available: 2 Insufficient cpu."
 HOLDER = pod("holder", "a", role="executor")
-ELASTIC = {"role": "executor", "labels": {names.MAY_WAIT: "true"}}
+ELASTIC = {"role": "executor", "labels": {names.MAY_WAIT: "1"}}
 
 
 def in_state(state, role="driver", last=None, restarts=0, policy="Never", phase="Running"):
-    container = {"state": state, "lastState": last or {}, "restartCount": restarts}
+    container = {"name": "main", "state": state, "lastState": last or {}, "restartCount": restarts}
     made = pod("p", "a", role=role, phase=phase, containerStatuses=[container])
     made["spec"]["restartPolicy"] = policy
     return made
@@ -61,7 +61,9 @@ IN_TIME = [
     (12, "exited with code 1", [in_state(ended(1), policy="Always")]),
     (3, f"fits on no node: {FULL}", [unplaced(role="executor"), HOLDER]),
     (12, f"fits on no node: {FULL}", [unplaced(), HOLDER]),
-    (12, f"fits on no node: {FULL}", [unplaced(**ELASTIC)]),
+    (15, f"fits on no node: {FULL}", [unplaced(**ELASTIC)]),
+    # One of its two nodes holds no executor, and has been lost to something else.
+    (15, f"fits on no node: {FULL}", [unplaced(role="executor", labels={names.MAY_WAIT: "2"}), HOLDER]),
     (20, "has not been placed by the scheduler 'volcano'", [unseen(schedulerName="volcano")]),
     (24, "is on node a, which does not start it", [unseen(nodeName="a")]),
     (300, "fits on no node: unbound immediate claims", [unplaced("unbound immediate claims")]),
@@ -129,4 +131,4 @@ def test_pods_that_are_refused_are_reported_by_their_controller():
 def test_a_trouble_comes_with_its_pods_last_lines():
     troubles = Troubles(FakeApi(logs={"p": "\n".join(map(str, range(100)))}))
     (trouble,) = troubles.lasting([in_state(ended(1))])
-    assert troubles.last_lines(trouble).split() == list(map(str, range(88, 100)))
+    assert troubles.last_lines(trouble).split() == list(map(str, range(85, 100)))
