@@ -71,13 +71,13 @@ class ManagedStack:
         self.name = stack.name
         self.is_empty = not any(each["custom"] for each in self._recorded().get("resources") or ())
 
-    def up(self, declare: Callable[[], None]) -> Mapping[str, int]:
-        """Counts the changes by kind. What was changed or deleted behind Pulumi's back is put right too."""
+    def up(self, declare: Callable[[], None], refresh: bool = False) -> Mapping[str, int]:
+        """Counts the changes by kind. `refresh` also puts right what was changed behind Pulumi's back."""
         with _program(declare) as program:
             result = self._recovering(
                 "apply",
                 lambda: self._stack.up(
-                    program=program, parallel=_PARALLEL, refresh=not self.is_empty, show_secrets=False, color="never"
+                    program=program, parallel=_PARALLEL, refresh=refresh, show_secrets=False, color="never"
                 ),
             )
         self.is_empty = False

@@ -1,13 +1,16 @@
-"""Applying, previewing and destroying a project's stacks."""
+"""Applying, previewing and destroying a project's stacks.
+
+The components and the stores' clients take two seconds to import, so only the methods that need them do.
+"""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from sharebench.components.connection import Connection, has_failed
-from sharebench.components.stacks import JobSetStack, PlatformStack
 from sharebench.experiments.targets.base import OnStep
 from sharebench.experiments.targets.kubernetes.engine import Engine, ManagedStack
 from sharebench.experiments.targets.kubernetes.leftovers import JOB_SET_KINDS, KINDS, remove_all
-from sharebench.experiments.targets.kubernetes.results import open_results
 from sharebench.experiments.targets.kubernetes.state import State
 from sharebench.experiments.targets.kubernetes.watching import StackWatch, while_watching
 from sharebench.kube import names
@@ -15,6 +18,9 @@ from sharebench.model.errors import InputError
 from sharebench.model.project import PLATFORM, Project
 from sharebench.model.settings import ProjectSettings
 from sharebench.model.words import counted, listed
+
+if TYPE_CHECKING:
+    from sharebench.components.stacks import JobSetStack
 
 Changes = Mapping[str, int]
 
@@ -29,6 +35,8 @@ class Stacks:
         return cls(project, Connection.to(project.settings(stack)))
 
     def preview(self, name: str) -> tuple[str, Changes]:
+        from sharebench.components.stacks import JobSetStack, PlatformStack
+
         if name == PLATFORM:
             declare = PlatformStack.resolve(self.project, self.project.platform(), self.connection).declare
         else:
@@ -37,6 +45,8 @@ class Stacks:
         return self.engine.stack(name).preview(declare)
 
     def up_platform(self, settings: ProjectSettings, on_step: OnStep) -> Changes:
+        from sharebench.components.stacks import PlatformStack
+
         on_step("platform: checking the cluster", None)
         self.connection.check_no_other_runs(None)
         planned = PlatformStack.resolve(self.project, settings, self.connection)
@@ -52,13 +62,16 @@ class Stacks:
         def tell() -> None:
             on_step(f"platform: waiting for {listed(watch.awaited) or 'Pulumi'}", None)
 
-        return while_watching(lambda: stack.up(planned.declare), watch, self.engine.interrupt, tell)
+        return while_watching(
+            partial(stack.up, planned.declare, refresh=not stack.is_empty), watch, self.engine.interrupt, tell
+        )
 
-    def up_job_set(self, stack: ManagedStack, planned: JobSetStack, afresh: bool = False) -> Changes:
+    def up_job_set(self, stack: ManagedStack, planned: "JobSetStack", afresh: bool = False) -> Changes:
         """Returns once its Jobs exist. Those that have failed are made anew, as a Job never runs twice."""
         self.connection.check_no_other_runs(None if stack.is_empty else stack.name)
         jobs = self.connection.api.find("jobs", self._labels(stack.name))
-        if any(map(has_failed, jobs)) or (afresh and not stack.is_empty) or (jobs and stack.is_empty):
+        is_as_recorded = len(jobs) == (0 if stack.is_empty else len(("drivers", "coordinator")))
+        if any(map(has_failed, jobs)) or not is_as_recorded or (afresh and jobs):
             self.destroy_job_set(stack)
         return stack.up(planned.declare)
 
@@ -89,6 +102,8 @@ class Stacks:
         return [*gone, PLATFORM]
 
     def loss_with_platform(self) -> str | None:
+        from sharebench.experiments.targets.kubernetes.results import open_results
+
         claims = self.connection.api.find("persistentvolumeclaims", self._labels(PLATFORM))
         if not any(claim["status"]["phase"] == "Bound" for claim in claims):
             return None
