@@ -19,6 +19,7 @@ Json = dict[str, Any]
 GROUPS = {
     "jobs": "batch",
     "deployments": "apps",
+    "replicasets": "apps",
     "daemonsets": "apps",
     "roles": "rbac.authorization.k8s.io",
     "rolebindings": "rbac.authorization.k8s.io",

@@ -7,7 +7,7 @@ from tests.cluster.benches import Access, new_bench
 from tests.cluster.rig import pulumi_environment, running_cluster, unavailable
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def rig(pytestconfig):
     if pytestconfig.option.kubeconfig:
         pytest.skip("needs a cluster that it may change and break")
@@ -17,7 +17,7 @@ def rig(pytestconfig):
         yield cluster
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def access(pytestconfig, request):
     option = pytestconfig.option
     if not option.kubeconfig:
@@ -28,7 +28,7 @@ def access(pytestconfig, request):
     return Access(Path(option.kubeconfig).absolute(), option.kube_context, option.node_selector, images)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def platform(access, tmp_path_factory):
     """One that plain Pulumi made."""
     with new_bench(access, tmp_path_factory.mktemp("platform")) as bench:

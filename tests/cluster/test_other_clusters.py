@@ -28,7 +28,7 @@ def test_the_same_files_work_on_a_second_cluster_that_is_restricted(rig, access,
         first_script = platform.script
         try:
             platform.kubeconfig = second.kubeconfig
-            assert "protected" in str(platform.pulumi("preview", "-s", "platform", code=None))
+            assert "marked for protection" in str(platform.pulumi("preview", "-s", "platform", code=None))
             platform.script = platform.json("init", ".")["script"]
             platform.pulumi_up("platform")
             platform.pulumi_up("portable")
@@ -50,7 +50,7 @@ def test_a_user_with_one_namespace_and_a_quota_changes_no_node(rig, access, tmp_
 
     before = nodes()
     with new_bench(access, tmp_path, as_user=rig.namespace_user) as bench:
-        bench.kubectl("create", "quota", "team", "--hard=requests.cpu=2,limits.cpu=20,limits.memory=16Gi,pods=20")
+        bench.kubectl("create", "quota", "team", "--hard=requests.cpu=3,limits.cpu=20,limits.memory=20Gi,pods=20")
         assert "Set nodes, cores_per_node and heap_per_node" in bench.cli("up", "platform", code=2).stderr
         bench.set(None, cluster={"nodes": 2, "cores_per_node": 1, "heap_per_node": "1g"})
         assert bench.json("doctor")["ok"]
