@@ -41,6 +41,7 @@ TABLES = {
     "web_sales": TableFacts(719_384, 54, "linear"),
     "web_site": TableFacts(30, 0.1, "slower"),
 }
+_ORDERS = {"store": 240_000, "catalog": 160_000, "web": 60_000}  # At scale factor 1.
 _TOLERANCE = 0.02  # The number of lines in an order is random.
 _TOLERANCE_BELOW_ONE = 0.5  # There, the orders of a day are rounded coarsely.
 
@@ -48,6 +49,12 @@ _TOLERANCE_BELOW_ONE = 0.5  # There, the orders of a day are rounded coarsely.
 def fact_scale(scale_factor: float) -> float:
     """Above 1, the generator grows the sales and returns tables in whole steps."""
     return math.floor(scale_factor) or scale_factor
+
+
+def can_be_split(table: str, scale_factor: float) -> bool:
+    """The generator puts under a million orders all in the first part, which would leave other pods idle."""
+    channel, _, kind = table.partition("_")
+    return kind not in ("sales", "returns") or _ORDERS[channel] * fact_scale(scale_factor) >= 1_000_000
 
 
 def expected_rows(table: str, scale_factor: float) -> tuple[int, float]:

@@ -16,7 +16,7 @@ from sharebench.kube.object_store import RemoteFolder
 from sharebench.kube.tasks import DatasetTask
 from sharebench.model.errors import InputError
 from sharebench.model.job_set import Table
-from sharebench.model.tpcds import estimated_mebibytes
+from sharebench.model.tpcds import can_be_split, estimated_mebibytes
 
 _MEBIBYTES_IN_A_PART = 256
 _RECEIPTS = "_receipts/"
@@ -43,7 +43,8 @@ class File(msgspec.Struct, frozen=True):
 
 
 def parts_of(table: str, scale_factor: float) -> list[Part]:
-    count = math.ceil((mebibytes := estimated_mebibytes(table, scale_factor)) / _MEBIBYTES_IN_A_PART)
+    mebibytes = estimated_mebibytes(table, scale_factor)
+    count = math.ceil(mebibytes / _MEBIBYTES_IN_A_PART) if can_be_split(table, scale_factor) else 1
     return [Part(table, number, count, mebibytes / count) for number in range(1, count + 1)]
 
 

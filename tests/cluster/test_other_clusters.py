@@ -51,6 +51,7 @@ def test_a_user_with_one_namespace_and_a_quota_changes_no_node(rig, access, tmp_
     before = nodes()
     with new_bench(access, tmp_path, as_user=rig.namespace_user) as bench:
         bench.kubectl("create", "quota", "team", "--hard=requests.cpu=3,limits.cpu=20,limits.memory=20Gi,pods=20")
+        the_users_own = bench.leftovers()
         assert "Set nodes, cores_per_node and heap_per_node" in bench.cli("up", "platform", code=2).stderr
         bench.set(None, cluster={"nodes": 2, "cores_per_node": 1, "heap_per_node": "1g"})
         assert bench.json("doctor")["ok"]
@@ -59,7 +60,7 @@ def test_a_user_with_one_namespace_and_a_quota_changes_no_node(rig, access, tmp_
         assert printed["runs"][0]["verdict"] == "valid"
         assert any("may not list nodes" in note for note in printed["notes"])
         bench.cli("down", "platform")
-        assert bench.leftovers() == []
+        assert bench.leftovers() == the_users_own
     assert nodes() == before
 
 
