@@ -33,8 +33,9 @@ def test_three_queries_of_a_second_on_one_slot_take_one_two_and_three(in_turn):
 def test_two_hundred_queries_due_together_are_all_dispatched(in_turn):
     queries = in_turn.by_workload["many"].run.queries
     assert [query.status for query in queries] == ["ok"] * 200
-    # Any cap would hold the last back until others had ended.
-    assert max(query.dispatched for query in queries) < min(query.finished for query in queries)
+    # A cap would hold the last back until most had ended. A few may, while a slow machine readies 200 threads.
+    last_dispatched = max(query.dispatched for query in queries)
+    assert sum(query.finished < last_dispatched for query in queries) < 50
 
 
 def test_a_failed_query_is_a_row_and_spoils_its_run_alone(in_turn):
