@@ -4,6 +4,7 @@ import json
 import os
 import signal
 
+import psutil
 import pytest
 
 from tests.cluster import faults
@@ -67,6 +68,9 @@ def test_down_after_a_killed_update_leaves_nothing(empty):
     kill_half_way(empty, "up", "platform")
     empty.cli("down", "platform", "--yes")
     assert empty.leftovers() == []
+    state = str(empty.home / "state")
+    variables = (each.info["environ"] or {} for each in psutil.process_iter(["environ"]))
+    assert not any(each.get("XDG_STATE_HOME") == state for each in variables)
 
 
 @pytest.mark.slow

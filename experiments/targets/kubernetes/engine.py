@@ -110,6 +110,7 @@ class ManagedStack:
                     f"the stack {self.name} is being updated by {alive[0]}. "
                     f"Wait for it, or if it has gone: pulumi cancel -s {self.name}"
                 )
+            _end_orphans(self._state.backend)
             self._stack.cancel()
             self._settle()
             return operation()
@@ -161,6 +162,16 @@ def _is_dead(host: str, pid: int) -> bool:
         for process in (holder, *holder.children(recursive=True)):
             process.kill()
     return True
+
+
+def _end_orphans(backend: str) -> None:
+    """Pulumi's providers outlive a Pulumi that was killed. Only those that a dead CLI started here are ended."""
+    for process in psutil.process_iter(["name", "environ"]):
+        variables = process.info["environ"] or {}
+        is_ours = process.info["name"].startswith("pulumi") and variables.get("PULUMI_BACKEND_URL") == backend
+        if is_ours and _OWNER in variables and not psutil.pid_exists(int(variables[_OWNER])):
+            with suppress(psutil.Error):
+                process.kill()
 
 
 @contextmanager
