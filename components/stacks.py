@@ -65,9 +65,8 @@ class PlatformStack:
             )
         if settings.s3 and (secret := settings.s3.credentials_secret):
             with problems.collect("sharebench:s3.credentials_secret"):
-                if missing := [
-                    key for key in (names.ACCESS_KEY, names.SECRET_KEY) if key not in connection.api.secret(secret)
-                ]:
+                held = connection.api.secret(secret)
+                if missing := [key for key in (names.ACCESS_KEY, names.SECRET_KEY) if key not in held]:
                     raise InputError(f"the Secret '{secret}' lacks {listed(missing)}.")
         if not earlier and not connection.api.find("pods", names.selector()):
             with problems.collect():

@@ -112,10 +112,10 @@ class Api:
         with unless(404):
             self._call("DELETE", self._path(kind, name), {"propagationPolicy": "Background"})
 
-    def may(self, verb: str, resource: str, everywhere: bool = False) -> bool:
+    def may(self, verb: str, resource: str) -> bool:
         kind, _, part = resource.partition("/")
         asked = {"verb": verb, "group": GROUPS.get(kind, ""), "resource": kind, "subresource": part}
-        asked["namespace"] = "" if everywhere or kind in _CLUSTER_WIDE else self.namespace
+        asked["namespace"] = "" if kind in _CLUSTER_WIDE else self.namespace
         return bool(
             self.create("selfsubjectaccessreviews", {"spec": {"resourceAttributes": asked}})["status"]["allowed"]
         )

@@ -54,6 +54,11 @@ def selector(labels: Mapping[str, str] = {}) -> str:
     return as_selector({**PART_OF, **labels})
 
 
+def of_stack(stack: str) -> str:
+    """Selects one stack's objects."""
+    return selector({STACK: slug(stack)})
+
+
 def as_selector(labels: Mapping[str, str]) -> str:
     return ",".join(f"{name}={value}" for name, value in labels.items())
 

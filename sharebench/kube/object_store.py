@@ -44,11 +44,6 @@ class RemoteFolder:
         start = len(self._key(""))
         return {item["Key"][start:]: item["Size"] for page in self._pages(under) for item in page.get("Contents", ())}
 
-    def folders(self) -> list[str]:
-        start = len(self._key(""))
-        pages = self._pages("", Delimiter="/")
-        return [item["Prefix"][start:-1] for page in pages for item in page.get("CommonPrefixes", ())]
-
     def read(self, name: str) -> bytes:
         with self._explained():
             return bytes(self._client.get_object(Bucket=self.place.bucket, Key=self._key(name))["Body"].read())
@@ -69,10 +64,10 @@ class RemoteFolder:
     def _key(self, name: str) -> str:
         return f"{self.place.prefix}/{name}"
 
-    def _pages(self, under: str, **options: str) -> list[Any]:
+    def _pages(self, under: str) -> list[Any]:
         paginator = self._client.get_paginator("list_objects_v2")
         with self._explained():
-            return list(paginator.paginate(Bucket=self.place.bucket, Prefix=self._key(under), **options))
+            return list(paginator.paginate(Bucket=self.place.bucket, Prefix=self._key(under)))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -139,7 +139,7 @@ def _serves_the_node(pod: Json) -> bool:
     return pod["metadata"]["namespace"] == "kube-system" or bool(owners & {"DaemonSet", "Node"})
 
 
-def _quota_room(api: Api, given_back: Demand = NOTHING) -> list[QuotaRoom]:
+def _quota_room(api: Api, given_back: Demand) -> list[QuotaRoom]:
     """A quota with scopes may not count ShareBench's pods, so it is left to the API server."""
     rooms = []
     for quota in api.find("resourcequotas"):

@@ -28,7 +28,7 @@ def remove_unrecorded(api: Api, pending: Iterable[Json], recorded: Iterable[Json
 
 def remove_all(api: Api, stack: str, kinds: Sequence[str]) -> None:
     """Returns once all are gone, executors' pods too."""
-    labels = names.selector({names.STACK: names.slug(stack)})
+    labels = names.of_stack(stack)
     deadline = time.monotonic() + _PATIENCE
     while left := [(kind, item["metadata"]) for kind in kinds for item in api.find(kind, labels)]:
         if time.monotonic() > deadline:

@@ -52,7 +52,7 @@ class Stacks:
         planned = PlatformStack.resolve(self.project, settings, self.connection)
         stack, api = self.engine.stack(PLATFORM), self.connection.api
         # New credentials would lock everyone out of the old volumes.
-        if stack.is_empty and api.find("deployments", self._labels(PLATFORM)):
+        if stack.is_empty and api.find("deployments", names.of_stack(PLATFORM)):
             raise InputError(
                 f"namespace '{api.namespace}' has a platform that {self.engine.state.backend} does not know of. "
                 "Set PULUMI_BACKEND_URL to the state that made it, or remove it: sharebench down platform"
@@ -69,7 +69,7 @@ class Stacks:
     def up_job_set(self, stack: ManagedStack, planned: "JobSetStack", afresh: bool = False) -> Changes:
         """Returns once its Jobs exist. Those that have failed are made anew, as a Job never runs twice."""
         self.connection.check_no_other_runs(None if stack.is_empty else stack.name)
-        jobs = self.connection.api.find("jobs", self._labels(stack.name))
+        jobs = self.connection.api.find("jobs", names.of_stack(stack.name))
         is_as_recorded = len(jobs) == (0 if stack.is_empty else len(("drivers", "coordinator")))
         if any(map(has_failed, jobs)) or not is_as_recorded or (afresh and jobs):
             self.destroy_job_set(stack)
@@ -104,7 +104,7 @@ class Stacks:
     def loss_with_platform(self) -> str | None:
         from sharebench.experiments.targets.kubernetes.results import open_results
 
-        claims = self.connection.api.find("persistentvolumeclaims", self._labels(PLATFORM))
+        claims = self.connection.api.find("persistentvolumeclaims", names.of_stack(PLATFORM))
         if not any(claim["status"]["phase"] == "Bound" for claim in claims):
             return None
         try:
@@ -117,6 +117,3 @@ class Stacks:
                 f"It holds {counted(len(uncollected), 'uncollected result')}, or their metrics: {listed(uncollected)}."
             )
         return None
-
-    def _labels(self, stack: str) -> str:
-        return names.selector({names.STACK: names.slug(stack)})

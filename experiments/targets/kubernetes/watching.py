@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 class StackWatch:
     def __init__(self, api: Api, stack: str) -> None:
         self._api, self._troubles = api, Troubles(api)
-        self._labels = names.selector({names.STACK: names.slug(stack)})
+        self._labels = names.of_stack(stack)
         self._earlier: set[str] = set()
         self.pods: list[Json] = []
 
